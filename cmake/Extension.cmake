@@ -38,7 +38,8 @@ set(parquet_folders extension/parquet/include third_party/parquet third_party/th
 list(TRANSFORM parquet_folders PREPEND -isystem${DUCKDB_SOURCE}/)
 set_source_files_properties(src/ducklake/register/footers.cpp src/ducklake/register/layout.cpp
                             src/ducklake/parquet_footer.cpp src/sql/delta_export/footers.cpp
-                            src/sql/register_parquet/nan_scans.cpp PROPERTIES COMPILE_OPTIONS "${parquet_folders}")
+                            src/sql/register_parquet/nan_scans.cpp src/sql/strict_decompression.cpp
+                            PROPERTIES COMPILE_OPTIONS "${parquet_folders}")
 
 option(LAKEFERRY_QUICK_ADAPTER "Compile the code that includes DuckDB unoptimised, with a precompiled header" OFF)
 if(LAKEFERRY_QUICK_ADAPTER)
@@ -51,5 +52,8 @@ else()
                               PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 
-set_source_files_properties(src/sql/exact_values/from_json.cpp
-                            PROPERTIES COMPILE_OPTIONS -isystem${DUCKDB_SOURCE}/third_party/yyjson/include)
+# These use its JSON reader.
+set(json_folders extension/json/include third_party/yyjson/include)
+list(TRANSFORM json_folders PREPEND -isystem${DUCKDB_SOURCE}/)
+set_source_files_properties(src/sql/exact_values/from_json.cpp src/sql/exact_values/json_vectors.cpp
+                            src/sql/exact_values/read_json.cpp PROPERTIES COMPILE_OPTIONS "${json_folders}")

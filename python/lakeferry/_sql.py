@@ -5,15 +5,21 @@ They are quoted and not bound because COPY options take no parameters, and bindi
 
 import datetime
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 from lakeferry._errors import Error
 
 StrPath = str | os.PathLike[str]
+_INEXPRESSIBLE = re.compile(r"[\0\ud800-\udfff]")
+
+
+class Sql(str):
+    """An expression, which `literal` leaves as it is."""
 
 
 def _quoted(text: str, mark: str) -> str:
-    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in set(text)):
+    if _INEXPRESSIBLE.search(text):
         raise Error(f"{text!r} holds a NUL character or bytes that are not UTF-8, which SQL cannot express")
     return mark + text.replace(mark, mark * 2) + mark
 
@@ -26,6 +32,8 @@ def literal(value: object) -> str:
     match value:
         case None:
             return "NULL"
+        case Sql():
+            return value
         case bool() | int():
             return str(value).lower()
         case float():

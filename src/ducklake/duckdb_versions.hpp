@@ -22,6 +22,13 @@ class TableFunction;
 struct OperatorSinkNextBatchInput;
 }  // namespace duckdb
 
+// Some headers name a table in DuckDB's own fork of fmt, whose include guards clash with ours. Nothing of ours reads
+// it. NOLINTBEGIN
+namespace duckdb_fmt::internal::data {
+extern const char digits[];
+}
+// NOLINTEND
+
 namespace lakeferry {
 
 // The columns of a table, the fields of a struct, or the named parameters of a function.
@@ -240,6 +247,24 @@ bool ReadRowGroup(duckdb::ClientContext& context, const auto& /*scan*/, auto& /*
   return true;
 }
 
+// JSON. What read_json, whose state is `local`, has parsed for its last chunk. 2.0 keeps that in a private class.
+
+constexpr bool kShowsParsedJson = true;
+
+template <typename JsonState>
+const auto* ParsedJson(auto& local) {
+  return &static_cast<JsonState&>(*local.local_state).state.GetScanState();
+}
+
+std::string FileBeingRead(const auto& local) {
+  return local.reader->GetFileName();
+}
+
+// Replaces what opens the files with one compression.
+void RegisterCompression(auto& files, auto type, auto opener) {
+  files.RegisterSubSystem(type, std::move(opener));
+}
+
 // Execution
 
 // Takes part in running a statement and returns its result. `poll` is called between tasks.
@@ -313,13 +338,6 @@ char* WritableBytes(auto& pinned) {
 #include "duckdb/common/vector/struct_vector.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "duckdb/planner/table_filter_set.hpp"
-
-// Some headers name a table in DuckDB's own fork of fmt, whose include guards clash with ours. Nothing of ours reads
-// it. NOLINTBEGIN
-namespace duckdb_fmt::internal::data {
-extern const char digits[];
-}
-// NOLINTEND
 
 namespace lakeferry::compat {
 
@@ -515,6 +533,21 @@ bool ReadRowGroup(duckdb::ClientContext& context, const auto& scan, auto& input,
     }
   }
   return chunk.size() > 0;
+}
+
+constexpr bool kShowsParsedJson = false;
+
+template <typename JsonState>
+std::nullptr_t ParsedJson(auto& /*local*/) {
+  throw duckdb::NotImplementedException("This DuckDB does not show the JSON that it has parsed");
+}
+
+std::string FileBeingRead(const auto& local) {
+  return local.job->reader->GetFileName();
+}
+
+void RegisterCompression(auto& files, auto /*type*/, auto opener) {
+  files.RegisterCompressionFilesystem(std::move(opener));
 }
 
 auto RunStatement(auto& connection, const std::string& sql, auto poll) {

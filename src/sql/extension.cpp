@@ -14,6 +14,7 @@
 #include "sql/read_huggingface/read_huggingface.hpp"
 #include "sql/read_warc/read_warc.hpp"
 #include "sql/register_parquet/register_parquet.hpp"
+#include "sql/strict_decompression.hpp"
 
 extern "C" {
 
@@ -27,6 +28,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(lakeferry, loader) {
   lakeferry::sql::RegisterLanceInspect(loader);
   lakeferry::sql::RegisterExactValues(loader);
   lakeferry::sql::RegisterCheckCompression(loader);
+  lakeferry::sql::RegisterStrictDecompression(loader);
   lakeferry::sql::RegisterLanceParts(loader);
   lakeferry::sql::RegisterLanceRemoveLeftovers(loader);
   if constexpr (lakeferry::compat::kHasLakeJobs) {

@@ -80,16 +80,28 @@ def test_overlapping_sources_count_each_file_once(con):
     assert ids("t.lance") == list(range(6))
 
 
-def test_a_url_is_a_source():
-    write("a.csv", "id\n1\n")
+@pytest.fixture
+def site():
+    """The URL of the working folder."""
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=Path.cwd())
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        try:
-            succeeds("convert", f"http://127.0.0.1:{server.server_port}/a.csv?signature=x", "t.lance")
-        finally:
-            server.shutdown()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", b"id\n1\n"), ("a.json.gz", gzip.compress(b'[{"id": 1}]'))], ids=["csv", "gzip"]
+)
+def test_a_url_is_a_source(site, name, content):
+    Path(name).write_bytes(content)
+    succeeds("convert", f"{site}/{name}?signature=x", "t.lance")
     assert ids("t.lance") == [1]
+
+
+def test_an_array_that_was_cut_off_is_refused_at_a_url(site):
+    write("a.json", '[{"id": 1},')
+    assert "a.json' is cut off" in fails("convert", f"{site}/a.json?signature=x", "t.lance")
 
 
 def test_a_bucket_is_source_and_target(s3):

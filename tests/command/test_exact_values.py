@@ -1,4 +1,4 @@
-"""`lakeferry_cast` against Python's own parsers."""
+"""`lakeferry_cast` and `lakeferry_from_json` against Python's own parsers."""
 
 import datetime
 import random
@@ -45,3 +45,14 @@ def test_text_that_would_change_is_refused(con, kind, texts):
     for text in texts:
         with pytest.raises(duckdb.ConversionException, match=f"The column 'c' holds '{text}'"):
             con.execute(f"SELECT lakeferry_cast('{text}', NULL::{kind}, 'c')")
+
+
+def test_json_text_becomes_the_type_or_is_refused(con):
+    query = (
+        "SELECT lakeferry_from_json(json_object({}, range, 'text', 'more than twelve ' || range), {}) FROM range(300)"
+    )
+    like = "NULL::STRUCT(n BIGINT, text VARCHAR)"
+    expected = [({"n": n, "text": f"more than twelve {n}"},) for n in range(300)]
+    assert con.sql(query.format("'n'", like)).fetchall() == expected
+    with pytest.raises(duckdb.ConversionException, match="'other' is new"):
+        con.execute(query.format("'other'", like))

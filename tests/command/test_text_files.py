@@ -7,11 +7,13 @@ import random
 import shlex
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
 import zstandard
 
+import lakeferry
 import lance
 from lakeferry._convert import source
 from support.command import fails, rows_of, succeeds
@@ -134,8 +136,38 @@ def test_a_compressed_file_that_was_cut_off_is_refused(suffix, compress, flags):
     assert "100,000 rows" in succeeds("convert", f"a.csv.{suffix}", "t.lance", *flags)
 
 
-def test_an_array_that_was_cut_off_is_refused():
-    assert "is cut off" in refusal("a.json", '[{"a": 1}, {"a": 2},\n')
+def test_a_query_also_refuses_a_compressed_file_that_was_cut_off():
+    Path("a.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-8])
+    assert "is cut off" in fails("convert", "--query", "FROM 'a.csv.gz'", "t.lance")
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_a_cut_off_file_is_refused_on_a_connection_that_stays_as_it_was(con, is_locked):
+    Path("a.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-8])
+    con.execute(f"SET lock_configuration = {is_locked}")
+    with pytest.raises(duckdb.Error, match="is cut off"):
+        lakeferry.convert("a.csv.gz", "t.lance", con=con)
+    assert len(con.sql("FROM 'a.csv.gz'").fetchall()) == 2
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.zst", "a.json.gz", "a.json.zst"])
+def test_strict_decompression_reads_what_duckdb_writes(con, name):
+    con.execute("SET lakeferry_strict_decompression = true")
+    con.execute(f"COPY (FROM range(300_000)) TO '{name}' {'(HEADER false)' if 'csv' in name else ''}")
+    Path(name).write_bytes(Path(name).read_bytes() * 2)
+    assert con.sql(f"SELECT count(*), sum(COLUMNS(*)) FROM '{name}'").fetchall() == [(600_000, 2 * sum(range(300_000)))]
+
+
+@pytest.mark.parametrize("flags", [[], ["--sample-size", -1]])
+@pytest.mark.parametrize("name", ["1.json", "1.json.gz", "3.json"])
+def test_an_array_that_was_cut_off_is_refused(name, flags, sampled):
+    start = "[" + '{"a": 1},\n' * 5000
+    Path("0.json").write_text(start + '{"a": 2}]')
+    Path("2.json").write_text(start + '{"a": 2}]')
+    Path(name).write_bytes(gzip.compress(start.encode()) if name.endswith("gz") else start.encode())
+    assert f"{name}' is cut off" in fails("convert", ".", "t.lance", "--threads", 1, *flags)
+    Path(name).unlink()
+    assert "10,002 rows" in succeeds("convert", ".", "t.lance", *flags)
 
 
 def test_a_day_above_twelve_settles_the_order_however_late():
@@ -264,6 +296,24 @@ def test_a_late_json_row_gives_what_it_would_as_an_early_one(late, sampled, capl
     expected = converted("a.json", text, "--keep-text", "--sample-size", -1)
     assert converted("a.json", text, "--keep-text", "--sample-size", 5) == expected
     assert "Starting again" in caplog.text
+
+
+def test_json_keys_of_several_types_need_no_second_start(sampled, caplog):
+    values = [1, "é", None, [1.5, {"x": True}], {"y": None}]
+    rows = [{"a": each, "in": {"b": each, "none": None}, "list": [each, 1], "none": None} for each in values]
+    text = "\n".join(map(json.dumps, rows * 3))
+    expected = converted("a.json", text, "--sample-size", -1)
+    assert converted("a.json", text, "--sample-size", 5) == expected
+    assert "Starting again" not in caplog.text
+    assert lance.dataset("t.lance").schema == lance.dataset("t.lance", version=1).schema
+
+
+def test_a_query_on_sampled_json_sees_columns_of_the_path(sampled):
+    for day in (1, 2):
+        Path(f"day={day}").mkdir()
+        Path(f"day={day}/a.json").write_text(json.dumps({"n": day * 10}))
+    succeeds("convert", ".", "t.lance", "-o", "filename=true", "--query", "FROM source WHERE day = 2")
+    assert rows_of("t.lance") == [{"n": 20, "filename": str(Path("day=2/a.json").absolute()), "day": 2}]
 
 
 def random_json(chance, shape):

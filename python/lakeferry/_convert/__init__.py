@@ -15,6 +15,7 @@ import duckdb
 from lakeferry._connection import given_or_new
 from lakeferry._convert.attempt import Attempt, Conversion
 from lakeferry._convert.cluster import Cluster, Workers
+from lakeferry._convert.compression import refusing_cut_off_files
 from lakeferry._convert.files import TEXT_FORMATS, File, absolute, find_files, format_of
 from lakeferry._convert.job import Job, find_unfinished, fingerprint, is_committed
 from lakeferry._convert.parts import weight
@@ -22,8 +23,8 @@ from lakeferry._convert.scan import Reading
 from lakeferry._convert.source import cause_of, is_worth_sampling, naming_flags
 from lakeferry._errors import Error, log
 from lakeferry._options import ByteSize, CopyOptions, copy_statement
-from lakeferry._running import OnProgress, execute_copy, run_script
-from lakeferry._sql import StrPath, as_list, literal
+from lakeferry._running import OnProgress, execute_copy, run_script, select_value
+from lakeferry._sql import StrPath, as_list, call, literal
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -65,13 +66,14 @@ def convert(
     target = absolute(os.fspath(target))
     with given_or_new(con) as con, contextlib.ExitStack() as stack:
         _set_up(con, init, {} if ray else {"threads": threads, "memory_limit": memory_limit})
+        files = find_files(con, paths, format)
+        stack.enter_context(refusing_cut_off_files(con, files))
         if query is not None and not paths:
             return Conversion(execute_copy(con, copy_statement(query, target, options), on_progress), files=0)
 
-        files = find_files(con, paths, format)
         kinds = {name: str(con.sqltype(kind)) for name, kind in (types or {}).items()}
         reading = Reading(reader_options or {}, kinds, keep_text)
-        zone = con.execute("SELECT current_setting('TimeZone')").fetchall()[0][0]
+        zone = select_value(con, "current_setting('TimeZone')")
         inputs = fingerprint(files, reading, query, sorted(options.items()), zone)
         if resume and is_committed(con, target, inputs):
             return Conversion(0, len(files), parts=0, already_committed=True)
@@ -112,8 +114,8 @@ def _check_request(paths: Sequence[str], target: str, query: str | None, obstacl
         raise Error(f"{obstacle} needs all rows at once, so it cannot be combined with --ray or --resume")
 
 
-def _set_up(con: duckdb.DuckDBPyConnection, init: str | None, settings: Mapping[str, object]) -> None:
-    for name, value in settings.items():
+def _set_up(con: duckdb.DuckDBPyConnection, init: str | None, limits: Mapping[str, object]) -> None:
+    for name, value in limits.items():
         if value is not None:
             con.execute(f"SET {name} = {literal(value)}")
     if init:
@@ -129,12 +131,12 @@ def _part_size(
 ) -> int:
     if wanted is not None:
         text = f"{wanted}B" if str(wanted).isdigit() else wanted
-        return max(int(con.execute(f"SELECT parse_formatted_bytes({literal(text)})").fetchall()[0][0]), 1)
+        return max(int(select_value(con, call("parse_formatted_bytes", text))), 1)
     if cluster:
         return min(max(sum(map(weight, files)) // (4 * cluster.cpus()), 32 * _MIB), 1024 * _MIB)
     # Each part has its own index segments, and a query has to look into all of them.
     has_indexes = any(name.endswith("_index_columns") for name in options)
-    threads = int(con.execute("SELECT current_setting('threads')").fetchall()[0][0])
+    threads = int(select_value(con, "current_setting('threads')"))
     # A byte of plain text holds about a quarter as much as a compressed one.
     is_plain = all(file.format in TEXT_FORMATS and not file.is_compressed for file in files)
     return threads * (1024 if has_indexes else 512) * (4 if is_plain else 1) * _MIB

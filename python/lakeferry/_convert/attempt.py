@@ -11,7 +11,7 @@ from lakeferry._convert.cluster import Cluster
 from lakeferry._convert.files import File
 from lakeferry._convert.job import Job, mention_unfinished
 from lakeferry._convert.parts import Part, PartWriter, Tally, split
-from lakeferry._convert.scan import Reading, Scan, check_compression, with_fraction
+from lakeferry._convert.scan import Reading, Scan, with_fraction
 from lakeferry._convert.source import plan_scans, query_of
 from lakeferry._errors import log
 from lakeferry._options import copy_statement
@@ -57,7 +57,6 @@ class Attempt:
             return Conversion(self.job.commit(self.con, len(parts)), len(self.files), len(parts), len(saved))
 
     def _write_at_once(self, scans: Sequence[Scan]) -> int:
-        check_compression(self.con, scans)
         rows, on_progress = query_of(scans, self.reading), self.on_progress
         if self.query:
             rows = f"WITH source AS NOT MATERIALIZED ({rows}) FROM {subquery(self.query)}"

@@ -38,6 +38,7 @@ def _write_part(writer: PartWriter, workers: Workers, environment: Mapping[str, 
     with tempfile.TemporaryDirectory(prefix="lakeferry-") as spill:
         config = {"threads": workers.threads, "memory_limit": workers.memory_limit or f"{share}B"}
         with connect(config={**config, "temp_directory": spill}) as con:
+            con.execute("SET lakeferry_strict_decompression = true")
             run_script(con, workers.init)
             return writer.write(con, part)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import duckdb
 
+from lakeferry._convert.compression import check_compression
 from lakeferry._convert.files import File
-from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan, check_compression
+from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan
 from lakeferry._errors import Error, log
 from lakeferry._running import execute, select_records
 from lakeferry._sql import call, literal
@@ -160,7 +161,7 @@ def _raise_first_bad_line(con: duckdb.DuckDBPyConnection, file: File, options: M
     try:
         con.execute(f"SELECT count(COLUMNS(*)) FROM ({text.sql()})")
     except duckdb.InvalidInputException as error:
-        check_compression(con, [text])
+        check_compression(con, [file])
         cause = str(error).partition("\nPossible ")[0].strip()
         raise Error(f"Cannot read '{file}': {cause}\n{_RAGGED}. --encoding names a character set") from error
 

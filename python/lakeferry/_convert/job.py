@@ -1,13 +1,13 @@
 """The parts that a conversion has saved in its target, by which it is resumed, committed or discarded."""
 
 import hashlib
-import uuid
+import os
 from dataclasses import dataclass
 
 import duckdb
 
 from lakeferry._errors import Error, log
-from lakeferry._running import Rows, execute
+from lakeferry._running import Rows, execute, select_value
 from lakeferry._sql import call, literal
 
 _PREFIX = "convert"
@@ -26,7 +26,7 @@ class Job:
 
     @classmethod
     def new(cls, target: str, inputs: str, part_size: int, samples: bool) -> "Job":
-        return cls(target, f"{_PREFIX}-{inputs}-{part_size}-{int(samples)}-{uuid.uuid4().hex[:8]}")
+        return cls(target, f"{_PREFIX}-{inputs}-{part_size}-{int(samples)}-{os.urandom(4).hex()}")
 
     @property
     def part_size(self) -> int:
@@ -58,7 +58,7 @@ class Job:
 
     def _gather(self, con: duckdb.DuckDBPyConnection) -> int:
         execute(con, f"SET VARIABLE lakeferry_parts = (SELECT list(description) FROM {self._parts()})")
-        return int(execute(con, "SELECT coalesce(len(getvariable('lakeferry_parts')::BLOB[]), 0)")[0][0])
+        return int(select_value(con, "len(getvariable('lakeferry_parts')::BLOB[])") or 0)
 
     def _call_on_gathered(self, con: duckdb.DuckDBPyConnection, query: str, commits: bool) -> Rows:
         try:

@@ -1,28 +1,27 @@
 """Read JSON files with the columns that DuckDB finds in them."""
 
-import codecs
-import os
+import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import duckdb
-from duckdb.sqltypes import BIGINT, VARCHAR, DuckDBPyType
+from duckdb.sqltypes import BIGINT, TINYINT, VARCHAR, DuckDBPyType
 
 from lakeferry._convert.doubts import ISO_DATE, first_values, raise_doubts
-from lakeferry._convert.files import File, is_url
-from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan, exact_cast
+from lakeferry._convert.files import File
+from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan, cast, exact_cast
 from lakeferry._errors import Error
 from lakeferry._running import columns_of, execute
 from lakeferry._sql import call, identifier, literal
 
-_EDGE_BYTES = 4096
 _NESTED = ("struct", "list", "map")
 # DuckDB would take the version `1-2-3` for a date in the year 1, and respell a hash as a UUID.
 _AS_TEXT = dict.fromkeys(("date", "time", "timestamp", "timestamp with time zone", "uuid"), VARCHAR)
 # It also makes a HUGEINT of any key that holds both 1 and -1.
 _AS_BIGINT = {"hugeint": BIGINT}
+# `lakeferry_read_json` refuses any other value for a type that DuckDB never detects.
+_ONLY_NULLS = TINYINT
 _OPTIONS_OF_DETECTION = {
     "sample_size",
     "maximum_sample_files",
@@ -31,12 +30,11 @@ _OPTIONS_OF_DETECTION = {
     "map_inference_threshold",
     *FORMAT_OPTIONS.values(),
 }
-_OPTIONS_OF_FILES = {"format", "compression", "maximum_object_size", "filename", "hive_partitioning", "hive_types"}
+_OPTIONS_OF_PARSING = {"format", "compression", "maximum_object_size", "ignore_errors"}
+_OPTIONS_OF_CHECKED_SCAN = {*_OPTIONS_OF_PARSING, "filename", "hive_partitioning", "hive_types"} - {"ignore_errors"}
 
 
 def json_scans(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: Reading) -> list[Scan]:
-    for file in files:
-        _check_end_of_array(file)
     if reading.samples:
         sample = {"sample_size": SAMPLE_ROWS // min(len(files), SAMPLE_FILES), "maximum_sample_files": SAMPLE_FILES}
         detecting = {**sample, **reading.options}
@@ -54,9 +52,10 @@ def json_scans(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: R
     if reading.samples:
         if not (text := _checked_scan(con, files, as_text, reading)):
             return json_scans(con, files, replace(reading, samples=False))
-    elif "columns" in reading.options or _has_invented_names(detected):
-        return [Scan("read_json", tuple(files), detecting, whole=True)]
     else:
+        _check_ends_of_arrays(con, files, reading)
+        if "columns" in reading.options or _has_invented_names(detected):
+            return [Scan("read_json", tuple(files), detecting, whole=True)]
         text = _plain_scan(con, files, as_text, reading)
 
     values = first_values(con, text)
@@ -70,15 +69,10 @@ def json_scans(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: R
     return [replace(text, replacements={**text.replacements, **dates})]
 
 
-def _check_end_of_array(file: File) -> None:
-    """DuckDB accepts an array that breaks off after a comma."""
-    if is_url(file.path) or file.is_compressed:
-        return
-    with Path(file.path).open("rb") as content:
-        start = content.read(_EDGE_BYTES).lstrip(codecs.BOM_UTF8 + b" \t\r\n")
-        content.seek(max(content.seek(0, os.SEEK_END) - _EDGE_BYTES, 0))
-        if start.startswith(b"[") and content.read().rstrip().endswith(b","):
-            raise Error(f"'{file}' is cut off: its array never ends")
+def _check_ends_of_arrays(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: Reading) -> None:
+    """`read_json` accepts an array that breaks off after a comma."""
+    options = {name: value for name, value in reading.options.items() if name in _OPTIONS_OF_PARSING}
+    execute(con, f"SELECT count(*) FROM ({Scan('lakeferry_read_json', tuple(files), options).sql()})")
 
 
 def _plain_scan(
@@ -101,12 +95,41 @@ def _checked_scan(
     is_recast = any(
         columns[name].id in _NESTED and kind[-1] != "]" for name, kind in reading.types.items() if name in columns
     )
-    if is_recast or _has_invented_names(columns) or not _OPTIONS_OF_FILES.issuperset(options):
+    if is_recast or _has_invented_names(columns) or not _OPTIONS_OF_CHECKED_SCAN.issuperset(options):
         return None
-    documents = Scan("read_json_objects", tuple(files), options)
+    documents = Scan("lakeferry_read_json", tuple(files), options)
     if {name.lower() for name in columns_of(con, documents.sql())} & {name.lower() for name in columns}:
         return None
-    return replace(documents, json_type=str(_retyped(duckdb.struct_type(dict(columns)), _AS_BIGINT)))
+    final = {name: _retyped(kind, _AS_BIGINT) for name, kind in columns.items()}
+    seen = _structure(con, documents) if any("JSON" in str(kind) for kind in final.values()) else {}
+    checked = _nulls_where_unseen(duckdb.struct_type(final), seen)
+    casts = {name: cast(name, str(final[name])) for name, kind in checked.children if str(kind) != str(final[name])}
+    return replace(documents, json_type=str(checked), replacements=casts)
+
+
+def _structure(con: duckdb.DuckDBPyConnection, documents: Scan) -> object:
+    """Of the first documents, as `json_structure` gives it."""
+    files = documents.files[:SAMPLE_FILES]
+    scans = (replace(documents, function="read_json_objects", files=(file,)) for file in files)
+    first = " UNION ALL ".join(f"(SELECT json FROM ({scan.sql()}) LIMIT {SAMPLE_ROWS // len(files)})" for scan in scans)
+    return json.loads(execute(con, f"SELECT json_group_structure(json) FROM ({first})")[0][0] or "null")
+
+
+def _nulls_where_unseen(kind: DuckDBPyType, seen: object) -> DuckDBPyType:
+    """The type JSON stands for values of several types, or for none so far. In that case a later one must stop us."""
+    if kind.id not in _NESTED:
+        return _ONLY_NULLS if str(kind) == "JSON" and seen != "JSON" else kind
+    if kind.id == "struct":
+        return _with_children(kind, lambda name, child: _nulls_where_unseen(child, _member(seen, name)))
+    items = list(seen.values()) if isinstance(seen, dict) else seen if isinstance(seen, list) else []
+    # The values of a map have several types if those of two keys differ.
+    kinds = [item for item in items if item != "NULL"] or [None]
+    merged = kinds[0] if all(type(item) is dict or item == kinds[0] for item in kinds) else "JSON"
+    return _with_children(kind, lambda _, child: _nulls_where_unseen(child, merged))
+
+
+def _member(seen: object, name: str) -> object:
+    return seen.get(name) if isinstance(seen, dict) else None
 
 
 def _has_invented_names(names: Collection[str]) -> bool:
@@ -120,7 +143,11 @@ def _has_invented_names(names: Collection[str]) -> bool:
 def _retyped(kind: DuckDBPyType, leaves: Mapping[str, DuckDBPyType]) -> DuckDBPyType:
     if kind.id not in _NESTED:
         return leaves.get(kind.id, kind)
-    children = {name: _retyped(child, leaves) for name, child in kind.children if isinstance(child, DuckDBPyType)}
+    return _with_children(kind, lambda _, child: _retyped(child, leaves))
+
+
+def _with_children(kind: DuckDBPyType, change: Callable[[str, DuckDBPyType], DuckDBPyType]) -> DuckDBPyType:
+    children = {name: change(name, child) for name, child in kind.children if isinstance(child, DuckDBPyType)}
     if kind.id == "struct":
         return duckdb.struct_type(children)
     return duckdb.list_type(*children.values()) if kind.id == "list" else duckdb.map_type(*children.values())

@@ -14,12 +14,23 @@ from lakeferry._sql import call, identifier, literal
 _FLOATS = ("FLOAT", "DOUBLE")
 
 
+def have_one_schema(con: duckdb.DuckDBPyConnection, files: Sequence[File]) -> bool:
+    """Of Parquet files."""
+    fields = f"SELECT file_name, struct_pack(*COLUMNS(* EXCLUDE (file_name))) AS field FROM {_schemas(files)}"
+    schemas = f"SELECT list(field ORDER BY field.column_id) AS schema FROM ({fields}) GROUP BY file_name"
+    return bool(execute(con, f"SELECT count(DISTINCT schema) = 1 FROM ({schemas})")[0][0])
+
+
+def _schemas(files: Sequence[File]) -> str:
+    return call("parquet_schema", [file.pattern for file in files])
+
+
 def runs_of_like_numbers(con: duckdb.DuckDBPyConnection, files: Sequence[File]) -> list[tuple[File, ...]]:
     """Cut Parquet files into runs within which no such column changes its kind."""
     kinds = f"""
         SELECT file_name, list((name, is_float) ORDER BY name) FROM (
             SELECT file_name, lower(name) AS name, type IN {_FLOATS} AS is_float
-            FROM {call("parquet_schema", [file.pattern for file in files])} WHERE type IS NOT NULL
+            FROM {_schemas(files)} WHERE type IS NOT NULL
             WINDOW same AS (PARTITION BY lower(name))
             QUALIFY bool_or(is_float) OVER same AND NOT bool_and(is_float) OVER same)
         GROUP BY file_name"""

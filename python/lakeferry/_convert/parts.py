@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import duckdb
 
 from lakeferry._convert.files import File
-from lakeferry._convert.scan import Scan, cast, check_compression, union, with_fraction
+from lakeferry._convert.scan import Scan, cast, union, with_fraction
 from lakeferry._options import copy_statement
 from lakeferry._running import OnProgress, Progress, columns_of, execute, execute_copy
 from lakeferry._sql import call, identifier
@@ -34,7 +34,6 @@ class PartWriter:
 
     def write(self, con: duckdb.DuckDBPyConnection, part: Part, on_progress: OnProgress | None = None) -> int:
         """Write the part with the columns of the whole, and return its number of rows."""
-        check_compression(con, part.scans)
         rows = union(part.scans)
         present = {name.lower() for name in columns_of(con, rows)}
         columns = ", ".join(

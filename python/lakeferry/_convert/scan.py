@@ -7,9 +7,9 @@ from typing import Any
 
 import duckdb
 
-from lakeferry._convert.files import HUGGING_FACE, TEXT_FORMATS, File
-from lakeferry._running import OnProgress, execute
-from lakeferry._sql import call, identifier, literal, star
+from lakeferry._convert.files import HUGGING_FACE, File
+from lakeferry._running import OnProgress, select_value
+from lakeferry._sql import Sql, call, identifier, literal, star
 
 SAMPLE_ROWS = 20_480  # In all, from at most so many files.
 SAMPLE_FILES = 4
@@ -39,16 +39,16 @@ class Scan:
     options: Mapping[str, Any]
     replacements: Mapping[str, str] = field(default_factory=dict)  # Expressions for some columns.
     rows: range | None = None  # Of a single Parquet file.
-    json_type: str | None = None  # Of the documents that `read_json_objects` gives.
+    json_type: str | None = None  # Of the documents that `lakeferry_read_json` gives.
     whole: bool = False
 
     def sql(self) -> str:
         first = self.files[0]
         paths = first.path if first.format == HUGGING_FACE else [file.pattern for file in self.files]
-        source = call(self.function, paths, **self.options)
+        like = [Sql(f"NULL::{self.json_type}")] if self.json_type else []
+        source = call(self.function, paths, *like, **self.options)
         if self.json_type:
-            parsed = f"SELECT lakeferry_from_json(json, NULL::{self.json_type}) AS json, * EXCLUDE (json) FROM {source}"
-            source = f"(SELECT json.*, * EXCLUDE (json) FROM ({parsed}))"
+            source = f"(SELECT json.*, * EXCLUDE (json) FROM {source})"
         query = f"SELECT {star(self.replacements)} FROM {source}"
         if self.rows is None:
             return query
@@ -57,14 +57,6 @@ class Scan:
 
 def union(scans: Sequence[Scan]) -> str:
     return " UNION ALL BY NAME ".join(scan.sql() for scan in scans)
-
-
-def check_compression(con: duckdb.DuckDBPyConnection, scans: Sequence[Scan]) -> None:
-    """DuckDB's readers stop without a word where a compressed file was cut off."""
-    if paths := [
-        file.path for scan in scans for file in scan.files if file.format in TEXT_FORMATS and file.is_compressed
-    ]:
-        execute(con, f"FROM {call('lakeferry_check_compression', paths)}")
 
 
 def with_fraction(
@@ -76,7 +68,7 @@ def with_fraction(
 
     @functools.cache
     def total() -> int:
-        return int(con.cursor().execute(f"SELECT count(*) FROM ({union(scans)})").fetchall()[0][0])
+        return int(select_value(con.cursor(), f"count(*) FROM ({union(scans)})"))
 
     return lambda progress: on_progress(replace(progress, fraction=progress.fraction or progress.rows / total()))
 

@@ -15,7 +15,7 @@ import duckdb
 from lakeferry._convert.csv_files import csv_scans
 from lakeferry._convert.files import HUGGING_FACE, TEXT_FORMATS, File, is_url
 from lakeferry._convert.json_files import json_scans
-from lakeferry._convert.numbers import runs_of_like_numbers, unite_numbers
+from lakeferry._convert.numbers import have_one_schema, runs_of_like_numbers, unite_numbers
 from lakeferry._convert.scan import Reading, Scan, cast, union
 from lakeferry._errors import Error
 from lakeferry._sql import literal, star
@@ -97,7 +97,8 @@ def _scans_of(
         return (csv_scans if format == "csv" else json_scans)(con, files, reading)
     if format == HUGGING_FACE:
         return [Scan("read_huggingface", (file,), reading.options, whole=True) for file in files]
-    if format == "parquet" and len(files) > 1:
+    # Uniting by name reads every footer again whenever a statement is bound.
+    if format == "parquet" and len(files) > 1 and not have_one_schema(con, files):
         options = {"union_by_name": True, **reading.options}
         return [Scan("read_parquet", run, options) for run in runs_of_like_numbers(con, files)]
     return [Scan(f"read_{format}", files, reading.options)]

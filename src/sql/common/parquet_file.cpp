@@ -1,12 +1,12 @@
 #include "sql/common/parquet_file.hpp"
 
-#include "duckdb/catalog/catalog.hpp"
-#include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/function/partition_stats.hpp"
 #include "duckdb/parallel/thread_context.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
+
+#include "sql/common/find_reader.hpp"
 
 namespace lakeferry::sql {
 namespace {
@@ -39,10 +39,7 @@ class OneFileReader final : public duckdb::MultiFileReader {
 }  // namespace
 
 duckdb::TableFunction FindParquetScan(duckdb::ClientContext& context) {
-  auto& entry = duckdb::Catalog::GetSystemCatalog(context).GetEntry(context, duckdb::CatalogType::TABLE_FUNCTION_ENTRY,
-                                                                    DEFAULT_SCHEMA, "read_parquet");
-  return compat::ChooseOverload(context, entry.Cast<duckdb::TableFunctionCatalogEntry>().functions,
-                                {duckdb::LogicalType::VARCHAR});
+  return FindReader(context, "read_parquet", duckdb::LogicalType::VARCHAR);
 }
 
 bool RowGroup::Read(duckdb::DataChunk& chunk) {

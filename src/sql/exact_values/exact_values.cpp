@@ -7,6 +7,7 @@
 #include "sql/common/table_functions.hpp"
 #include "sql/exact_values/from_json.hpp"
 #include "sql/exact_values/from_text.hpp"
+#include "sql/exact_values/read_json.hpp"
 
 namespace lakeferry::sql {
 namespace {
@@ -44,6 +45,9 @@ void RegisterExactValues(duckdb::ExtensionLoader& loader) {
            {.arguments = {"json", "like"},
             .description = "Converts JSON to a type, and fails at a key that it lacks or a value of another kind.",
             .example = R"(lakeferry_from_json('{"id": 12}', NULL::STRUCT(id BIGINT)))"});
+  if constexpr (compat::kShowsParsedJson) {
+    RegisterReadJson(loader);
+  }
 }
 
 }  // namespace lakeferry::sql

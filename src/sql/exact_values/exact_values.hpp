@@ -8,7 +8,7 @@ class ExtensionLoader;
 
 namespace lakeferry::sql {
 
-// Adds lakeferry_cast and lakeferry_from_json.
+// Adds lakeferry_cast, lakeferry_from_json and lakeferry_read_json.
 void RegisterExactValues(duckdb::ExtensionLoader& loader);
 
 }  // namespace lakeferry::sql

@@ -1,4 +1,4 @@
-// JSON documents to a type that DuckDB's JSON reader has detected in others.
+// JSON text to a given type.
 #pragma once
 
 namespace duckdb {
@@ -8,8 +8,7 @@ class Vector;
 
 namespace lakeferry::sql {
 
-// The first argument holds the documents. A part of the result whose type is JSON takes only nulls: the reader gives
-// that type to keys of which it has seen no value.
+// The first argument holds the documents.
 void FromJsonExactly(duckdb::DataChunk& arguments, duckdb::Vector& result);
 
 }  // namespace lakeferry::sql

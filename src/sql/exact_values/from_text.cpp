@@ -4,7 +4,6 @@
 
 #include <array>
 #include <chrono>
-#include <cmath>
 #include <string_view>
 
 #include "duckdb/common/exception/conversion_exception.hpp"
@@ -14,6 +13,7 @@
 #include "duckdb/common/types/timestamp.hpp"
 
 #include "ducklake/duckdb_versions.hpp"
+#include "sql/exact_values/doubles.hpp"
 
 namespace lakeferry::sql {
 namespace {
@@ -74,8 +74,7 @@ bool Parse(const string_t& text, int64_t& value) {
 
 // An integer, unlike a decimal fraction, is meant to the last digit.
 bool IsRoundedInteger(std::string_view text, double value) {
-  constexpr double kLeastInexact = 0x1p53;
-  if (std::abs(value) < kLeastInexact || text.find_first_not_of(" +-0123456789") != std::string_view::npos) {
+  if (!MayBeRounded(value) || text.find_first_not_of(" +-0123456789") != std::string_view::npos) {
     return false;
   }
   return text.find(fmt::format("{:.0f}", value)) == std::string_view::npos;
