@@ -37,6 +37,7 @@ from tests.support.hub import run_hub
 
 SCALES = (1, 10)
 EVENT_ROWS = 200_000
+FRAME_ROWS = (1000, 200_000, 2_000_000)
 
 
 @dataclass(frozen=True)
@@ -212,7 +213,7 @@ def measure_source(kind: str, rows: int, tasks: Tasks) -> Result:
         lance.write_dataset(data.to_arrow_reader() if isinstance(data, duckdb.DuckDBPyRelation) else data, tasks.target)
 
     contenders = {"write_dataset": write_dataset, "ours": lambda: lakeferry.write_lance(source(), tasks.target)}
-    times = race(contenders, 2, tasks.clear)
+    times = race(contenders, max(2, min(20, 1_000_000 // rows)), tasks.clear)
     assert lance.dataset(tasks.target).count_rows() == rows
     return Result(f"write_lance from {kind}, {rows:,} rows", times.pop("ours"), times)
 
@@ -223,6 +224,6 @@ def run(workspace: Workspace) -> Iterator[Result]:
         for feature, make in tasks.by_feature().items():
             if workspace.wants(feature):
                 yield from measure_feature(feature, make, tasks)
-        for kind, scale in itertools.product(SOURCES, SCALES):
+        for kind, rows in itertools.product(SOURCES, FRAME_ROWS):
             if workspace.wants(f"write_lance from {kind}"):
-                yield measure_source(kind, EVENT_ROWS * scale, tasks)
+                yield measure_source(kind, rows, tasks)

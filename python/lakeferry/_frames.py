@@ -1,38 +1,35 @@
-"""Hand tables in memory to DuckDB in the form that it scans fastest: as a plain Arrow stream."""
+"""Hand tables in memory to DuckDB in the form that it scans fastest: as a bare Arrow stream of short batches."""
 
+import contextlib
+import functools
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import duckdb
 
 from lakeferry._sql import identifier, literal
 
-_BATCH_ROWS = 32_768
-
-
-class _Stream:
-    """Hides what a stream comes from. DuckDB would scan that more slowly, or refuse it as a foreign relation."""
-
-    def __init__(self, open: Callable[[], Any]) -> None:
-        self._open = open
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._open().__arrow_c_stream__(requested_schema)
+# Each thread takes a batch at a time, and what it makes of one waits in memory until those before it are done.
+_BATCH_ROWS = 16_384
+# DuckDB reads a column's whole dictionary again for each batch.
+_BATCH_ROWS_WITH_DICTIONARY = 131_072
 
 
 def scannable(source: Any) -> tuple[object, dict[str, str]]:
-    """Return what to register, and expressions for the columns whose type that has changed."""
-    has_arrow = importlib.util.find_spec("pyarrow") is not None
+    """Return what DuckDB can scan once, and expressions for the columns whose type that has changed."""
     if isinstance(source, duckdb.DuckDBPyRelation):
-        # Reading uses a relation up, so each stream gets a copy.
-        return source.select("*").to_arrow_reader(_BATCH_ROWS) if has_arrow else _Stream(lambda: source.select("*")), {}
-    if _is(source, "pyarrow", "Table") or _is(source, "polars", "DataFrame"):
-        return _Stream(lambda: source), {}
-    if _is(source, "pandas", "DataFrame") and has_arrow and (table := _as_arrow(source)) is not None:
-        return _Stream(lambda: table), _enums(source)
+        rows = source.select("*")  # Reading uses a relation up.
+        return (rows.to_arrow_reader(_BATCH_ROWS) if _pyarrow() else rows).__arrow_c_stream__(), {}
+    if _is(source, "pyarrow", "Table"):
+        return _arrow_stream(source), {}
+    if _is(source, "pyarrow", "RecordBatch"):
+        return _arrow_stream(_pyarrow().Table.from_batches([source])), {}
+    if _is(source, "polars", "DataFrame"):
+        return _polars_stream(source), {}
+    if _is(source, "pandas", "DataFrame") and _pyarrow() and (table := _as_arrow(source)) is not None:
+        return _arrow_stream(table), _enums(source) if _has_dictionary(table) else {}
     return source, {}
 
 
@@ -40,16 +37,39 @@ def _is(source: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
 
 
+@functools.cache
+def _pyarrow() -> Any:
+    return importlib.util.find_spec("pyarrow") and importlib.import_module("pyarrow")
+
+
+def _has_dictionary(table: Any) -> bool:
+    return any(map(_pyarrow().types.is_dictionary, table.schema.types))
+
+
+def _arrow_stream(table: Any) -> object:
+    if len(table) > _BATCH_ROWS:
+        table = table.to_reader(_BATCH_ROWS_WITH_DICTIONARY if _has_dictionary(table) else _BATCH_ROWS)
+    return table.__arrow_c_stream__()
+
+
+def _polars_stream(frame: Any) -> object:
+    """Polars itself gives one batch. It has types that pyarrow lacks."""
+    if len(frame) > _BATCH_ROWS and _pyarrow():
+        with contextlib.suppress(_pyarrow().ArrowException):
+            return _arrow_stream(frame.to_arrow(compat_level=sys.modules["polars"].CompatLevel.newest()))
+    return frame.__arrow_c_stream__()
+
+
 def _as_arrow(frame: Any) -> Any:
     """DuckDB's own scan makes a Python object of each string. It remains for frames that Arrow cannot express."""
-    arrow = importlib.import_module("pyarrow")
+    arrow = _pyarrow()
     try:
-        table = arrow.Table.from_pandas(frame, preserve_index=False)
+        columns = [arrow.array(column, from_pandas=True) for _, column in frame.items()]
     except (arrow.ArrowException, ValueError, TypeError, OverflowError):
         return None
     # A period would pass for the integer that stores it.
-    is_opaque = any(isinstance(kind, arrow.ExtensionType) for kind in table.schema.types)
-    return None if is_opaque else table
+    is_opaque = any(isinstance(column.type, arrow.ExtensionType) for column in columns)
+    return None if is_opaque or not frame.columns.is_unique else arrow.table(columns, list(map(str, frame.columns)))
 
 
 def _enums(frame: Any) -> dict[str, str]:

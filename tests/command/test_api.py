@@ -79,6 +79,27 @@ def test_a_frame_is_written_as_duckdb_scans_it(con, kind):
     assert lance.dataset("t.lance").schema == lance.dataset("scanned.lance").schema
 
 
+@pytest.mark.parametrize("has_dictionary", [False, True])
+@pytest.mark.parametrize("make", [pa.table, pl.from_arrow], ids=["arrow", "polars"])
+def test_a_long_frame_keeps_its_rows_in_order(con, make, has_dictionary):
+    table = con.sql(f"""
+        SELECT i, CASE WHEN i % 3 > 0 THEN 'more than twelve ' || i END AS text, nullif(i % 5, 1) = 2 AS flag,
+            CASE WHEN i % 7 > 0 THEN [{{'n': nullif(n, 1), 's': [i::VARCHAR]}} FOR n IN range(i % 4)] END AS lists,
+            {{'pair': [i, -i]::INT[2], 'odd': nullif(i % 2, 0)}} AS inner,
+            chr(97 + i::INT % 3){"::ENUM('a', 'b', 'c')" * has_dictionary} AS kind
+        FROM range({140_000 if has_dictionary else 20_000}) _(i)""").to_arrow_table()
+    lakeferry.write_lance(make(table.slice(3)), "t.lance")
+    plain = table.schema.set(5, pa.field("kind", pa.string()))
+    assert lance.dataset("t.lance").to_table().cast(plain).equals(table.slice(3).cast(plain))
+
+
+def test_a_relation_is_written_within_its_transaction(con):
+    for number, connection in enumerate([con, duckdb.connect()]):
+        connection.execute("BEGIN; CREATE TABLE t AS FROM range(3)")
+        assert lakeferry.write_lance(connection.table("t"), f"{number}.lance") == 3
+        assert connection.execute("COMMIT; SHOW TABLES").fetchall() == [("t",)]
+
+
 def test_a_period_is_not_written_as_its_ordinal():
     with pytest.raises(duckdb.NotImplementedException, match="period"):
         lakeferry.write_lance(pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M")}), "t.lance")
