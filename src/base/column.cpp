@@ -2,18 +2,23 @@
 
 #include <limits>
 #include <memory>
+#include <stdexcept>
 
 #include "base/error.hpp"
 
 namespace lakeferry {
 namespace {
 
+void CheckOffsetFits(size_t offset) {
+  if (offset > std::numeric_limits<uint32_t>::max()) {
+    Fail(ErrorKind::kNotSupported, "More than 4 GiB of one column met in a page; store values this large as blobs");
+  }
+}
+
 // Continues `target` with the lengths that `count` + 1 offsets describe.
 void AppendOffsets(Buffer<uint32_t>& target, const uint32_t* source, size_t count) {
   const uint32_t last = target[target.size() - 1];
-  if (source[count] - source[0] > std::numeric_limits<uint32_t>::max() - last) {
-    Fail(ErrorKind::kNotSupported, "More than 4 GiB of one column met in a page; store values this large as blobs");
-  }
+  CheckOffsetFits(size_t{last} + source[count] - source[0]);
   const uint32_t shift = last - source[0];
   uint32_t* added = target.Extend(count);
   for (size_t index = 0; index < count; ++index) {
@@ -28,12 +33,36 @@ void AppendLeafValues(Column& target, const Values& source) {
   target.values.Append(source.Bytes());
 }
 
+void AppendEntries(Column& target, const Values& entries, std::span<const uint32_t> keys) {
+  constexpr size_t kShortCopy = 32;
+  size_t end = target.values.size();
+  uint32_t* ends = target.offsets.Extend(keys.size());
+  for (const uint32_t key : keys) {
+    *ends++ = static_cast<uint32_t>(end += entries.offsets[key + 1] - entries.offsets[key]);
+  }
+  CheckOffsetFits(end);
+  char* next = target.values.Extend(end - target.values.size());
+  for (const uint32_t key : keys) {
+    const char* start = entries.data + entries.offsets[key];
+    const size_t length = entries.offsets[key + 1] - entries.offsets[key];
+    length <= kShortCopy ? std::memcpy(next, start, kShortCopy) : std::memcpy(next, start, length);
+    next += length;
+  }
+}
+
 }  // namespace
 
 Column::Column(Kind kind, size_t width, std::vector<Column> children)
     : kind(kind), width(width), children(std::move(children)) {
   values.Reserve(0);
   Clear();
+}
+
+Column Column::EmptyCopy() const {
+  Column copy(kind, width);
+  copy.takes_keys = takes_keys;
+  std::ranges::transform(children, std::back_inserter(copy.children), &Column::EmptyCopy);
+  return copy;
 }
 
 bool Column::HasNulls(Range rows) const {
@@ -52,8 +81,11 @@ Range Column::ChildRange(Range rows) const {
 }
 
 Values Column::ValuesOf(Range rows) const {
+  if (IsKeyed()) {
+    throw std::logic_error("A keyed column has no run of values");
+  }
   if (kind == Kind::kVariable) {
-    return {values.data(), offsets.data() + rows.begin, 0, rows.size()};
+    return Entries().Slice(rows.begin, rows.size());
   }
   if (kind == Kind::kArray) {
     const Values items = children.front().ValuesOf(ChildRange(rows));
@@ -62,9 +94,21 @@ Values Column::ValuesOf(Range rows) const {
   return {values.data() + rows.begin * width, nullptr, width, rows.size()};
 }
 
+void Column::RemoveKeys() {
+  if (IsKeyed()) {
+    Column plain(kind);
+    AppendEntries(plain, Entries(), keys);
+    offsets = std::move(plain.offsets);
+    values = std::move(plain.values);
+    keys.Clear();
+  }
+}
+
 size_t Column::ByteSize(Range rows) const {
   size_t bytes = offsets.empty() ? 0 : rows.size() * sizeof(uint32_t);
-  if (children.empty()) {
+  if (IsKeyed()) {
+    bytes += rows.size() * CeilDiv(values.size(), Entries().count);
+  } else if (children.empty()) {
     bytes += ValuesOf(rows).ByteSize();
   }
   for (const Column& child : children) {
@@ -74,7 +118,7 @@ size_t Column::ByteSize(Range rows) const {
 }
 
 size_t Column::CapacityBytes() const {
-  size_t bytes = validity.CapacityBytes() + offsets.CapacityBytes() + values.CapacityBytes();
+  size_t bytes = validity.CapacityBytes() + offsets.CapacityBytes() + values.CapacityBytes() + keys.CapacityBytes();
   for (const Column& child : children) {
     bytes += child.CapacityBytes();
   }
@@ -94,10 +138,13 @@ uint8_t* Column::AddRows(size_t count, bool has_nulls) {
 }
 
 void Column::Append(const Column& source, Range rows) {
+  RemoveKeys();
   if (uint8_t* valid = AddRows(rows.size(), source.HasNulls(rows))) {
     std::copy_n(source.validity.data() + rows.begin, rows.size(), valid);
   }
-  if (children.empty()) {
+  if (source.IsKeyed()) {
+    AppendEntries(*this, source.Entries(), {&source.keys[rows.begin], rows.size()});
+  } else if (children.empty()) {
     AppendLeafValues(*this, source.ValuesOf(rows));
   } else if (kind == Kind::kList) {
     AppendOffsets(offsets, source.offsets.data() + rows.begin, rows.size());
@@ -108,16 +155,23 @@ void Column::Append(const Column& source, Range rows) {
 }
 
 void Column::AppendValues(const Values& source) {
+  RemoveKeys();
   AddRows(source.count, false);
   AppendLeafValues(*this, source);
 }
 
 void Column::AppendValue(std::string_view bytes) {
-  const uint32_t bounds[] = {0, static_cast<uint32_t>(bytes.size())};
-  AppendValues({std::to_address(bytes.begin()), kind == Kind::kVariable ? bounds : nullptr, width, 1});
+  RemoveKeys();
+  AddRows(1, false);
+  if (kind == Kind::kVariable) {
+    CheckOffsetFits(values.size() + bytes.size());
+    offsets.Push(static_cast<uint32_t>(values.size() + bytes.size()));
+  }
+  values.Append(bytes.data(), kind == Kind::kVariable ? bytes.size() : width);
 }
 
 void Column::AppendNull() {
+  RemoveKeys();
   *AddRows(1, true) = 0;
   if (!offsets.empty()) {
     offsets.Push(offsets[length - 1]);
@@ -152,6 +206,7 @@ void Column::Clear() {
   validity.Clear();
   offsets.Clear();
   values.Clear();
+  keys.Clear();
   if (kind == Kind::kVariable || kind == Kind::kList) {
     offsets.Push(0);
   }

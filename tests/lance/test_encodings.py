@@ -30,6 +30,7 @@ CASES = {
     "few decimals": ("((hash(i) % 20)::INT / -4)::DECIMAL(15,2)", "num_dictionary_items:20"),
     "few strings": (f"{WORDS}[1 + (hash(i) % 8)::INT]", "num_dictionary_items:8"),
     "few long strings": ("repeat('x', (hash(i) % 90)::INT)", "num_dictionary_items:90"),
+    "too many doubles to show in the first rows": ("(hash(i) % 30000) / 7", "num_dictionary_items:29"),
     "short text": (sentence(4), "Fsst"),
     "common short and rare long strings": (
         "CASE WHEN hash(i) % 5 = 0 THEN md5(i::VARCHAR) || md5((-i)::VARCHAR) ELSE (i % 1000)::VARCHAR END",
@@ -86,6 +87,15 @@ def test_data_that_changes_within_a_fragment(con, target, version):
 def test_a_row_with_more_empty_lists_than_a_chunk_holds(con, target, item):
     row = f"[CASE WHEN n % 70000 = 3 THEN [{item}, NULL] ELSE [] END FOR n IN range(i * 50000)]"
     round_trip(con, f"SELECT {row} AS c FROM range(4) t(i)", target)
+
+
+@pytest.mark.parametrize("version", ["2.1", "2.2"])
+def test_a_value_that_several_threads_compress(con, target, version):
+    query = (
+        "SELECT i, string_agg(n::VARCHAR ORDER BY n) AS c FROM range(2) a(i), range(2500000) b(n) GROUP BY i ORDER BY i"
+    )
+    dataset = round_trip(con, query, target, f"STORAGE_VERSION '{version}'")
+    assert all("Zstd" in page for page in page_encodings(dataset, 1))
 
 
 def test_rows_that_span_many_chunks(con, target):

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <memory>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -21,17 +22,22 @@ void CompressLz4(std::string_view raw, ByteBuffer& out) {
   out.Extend(LZ4_compress_default(raw.data(), out.end(), static_cast<int>(raw.size()), bound));
 }
 
-void CompressZstd(std::string_view raw, int level, ByteBuffer& out) {
+// `frame` has room for ZSTD_compressBound bytes. Returns how many it took.
+size_t WriteZstdFrame(std::string_view raw, int level, char* frame) {
   // Making a context costs more than compressing a short value.
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  StoreAt<uint64_t>(out.Extend(sizeof(uint64_t)), raw.size());
-  const size_t bound = ZSTD_compressBound(raw.size());
-  out.Reserve(out.size() + bound);
-  const size_t size = ZSTD_compressCCtx(context.get(), out.end(), bound, raw.data(), raw.size(), level);
+  const size_t size =
+      ZSTD_compressCCtx(context.get(), frame, ZSTD_compressBound(raw.size()), raw.data(), raw.size(), level);
   if (ZSTD_isError(size) != 0) {
     Fail(ErrorKind::kIo, "zstd could not compress a value: {}", ZSTD_getErrorName(size));
   }
-  out.Extend(size);
+  return size;
+}
+
+void CompressZstd(std::string_view raw, int level, ByteBuffer& out) {
+  StoreAt<uint64_t>(out.Extend(sizeof(uint64_t)), raw.size());
+  out.Reserve(out.size() + ZSTD_compressBound(raw.size()));
+  out.Extend(WriteZstdFrame(raw, level, out.end()));
 }
 
 }  // namespace
@@ -44,6 +50,25 @@ void Compress(Compression compression, std::string_view raw, ByteBuffer& out) {
       return CompressZstd(raw, compression.level, out);
     case Compression::Codec::kNone:
       return out.Append(raw);
+  }
+}
+
+void Compress(Compression compression, std::string_view raw, ByteBuffer& out, Runtime& runtime) {
+  constexpr size_t kFrameInputBytes = 8 * kMiB;
+  if (compression.codec != Compression::Codec::kZstd || raw.size() <= kFrameInputBytes) {
+    return Compress(compression, raw, out);
+  }
+  StoreAt<uint64_t>(out.Extend(sizeof(uint64_t)), raw.size());
+  std::vector<std::string_view> frames(CeilDiv(raw.size(), kFrameInputBytes));
+  const size_t frame_room = ZSTD_compressBound(kFrameInputBytes);
+  out.Reserve(out.size() + frames.size() * frame_room);
+  runtime.ParallelFor(frames.size(), [&](size_t index) {
+    char* frame = out.end() + index * frame_room;
+    frames[index] = {frame,
+                     WriteZstdFrame(raw.substr(index * kFrameInputBytes, kFrameInputBytes), compression.level, frame)};
+  });
+  for (const std::string_view frame : frames) {
+    std::memmove(out.Extend(frame.size()), frame.data(), frame.size());
   }
 }
 

@@ -1,7 +1,8 @@
-// General-purpose compression in Lance's framing: the raw size, then an LZ4 block or a Zstandard frame.
+// General-purpose compression in Lance's framing: the raw size, then an LZ4 block or Zstandard frames.
 #pragma once
 
 #include "base/buffer.hpp"
+#include "base/runtime.hpp"
 
 namespace lakeferry::lance {
 
@@ -18,5 +19,8 @@ struct Compression {
 
 // Adds the framed result to `out`.
 void Compress(Compression compression, std::string_view raw, ByteBuffer& out);
+
+// The same, but the runtime's threads share a very long value.
+void Compress(Compression compression, std::string_view raw, ByteBuffer& out, Runtime& runtime);
 
 }  // namespace lakeferry::lance

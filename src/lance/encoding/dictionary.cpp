@@ -96,7 +96,7 @@ void Dictionary::Encode(const Values& values, uint32_t* keys) {
   }
   switch (words_per_entry_) {
     case 1:
-      return variable ? EncodeShort<1>(values, keys) : EncodeFixed<1>(values, keys);
+      return variable ? EncodeShort<1>(values, keys) : EncodeIntegers(values, keys);
     case 2:
       return variable ? EncodeShort<2>(values, keys) : EncodeFixed<2>(values, keys);
     case 3:
@@ -115,6 +115,52 @@ void Dictionary::EncodeShort(const Values& source, uint32_t* __restrict keys) {
   const Values values = source;
   for (size_t index = 0; index < values.count; ++index) {
     keys[index] = FindOrInsert<kWords, true>(values, index);
+  }
+}
+
+void Dictionary::PlaceWindow(const Values& integers) {
+  constexpr uint64_t kMaxWindow = 1 << 17;
+  int64_t lowest = INT64_MAX;
+  int64_t highest = INT64_MIN;
+  for (size_t index = 0; index < integers.count; ++index) {
+    const auto value = Load<int64_t>(integers.data + index * sizeof(int64_t));
+    lowest = value != 0 ? std::min(lowest, value) : lowest;
+    highest = value != 0 ? std::max(highest, value) : highest;
+  }
+  const uint64_t span = static_cast<uint64_t>(highest) - static_cast<uint64_t>(lowest);
+  if (lowest <= highest && span < std::min(kMaxWindow, 16 * expected_entries_ + 4 * integers.count)) {
+    const uint64_t margin = span / 4 + 16;
+    window_start_ = static_cast<uint64_t>(lowest) - margin;
+    window_.Fill(span + 2 * margin + 2, kEmptySlot);
+  }
+}
+
+void Dictionary::EncodeIntegers(const Values& source, uint32_t* __restrict keys) {
+  const Values values = source;
+  if (entries_.length == 0) {
+    PlaceWindow(values);
+  }
+  if (window_.empty()) {
+    return EncodeFixed<1>(values, keys);
+  }
+  const uint64_t start = window_start_;
+  const size_t outside = window_.size() - 2;
+  uint32_t* const window = window_.data();
+  size_t strays = 0;
+  for (size_t index = 0; index < values.count; ++index) {
+    const auto value = Load<uint64_t>(values.data + index * sizeof(uint64_t));
+    size_t place = std::min(value - start, outside);
+    asm("" : "+r"(place));  // Keeps the choice below free of a branch, which NULLs would mispredict.
+    place = value == 0 ? outside + 1 : place;
+    uint32_t key = window[place];
+    if (key == kEmptySlot) [[unlikely]] {
+      key = FindOrInsert<1, false>(values, index);
+      place == outside ? ++strays : window[place] = key;
+    }
+    keys[index] = key;
+  }
+  if (strays > values.count / 8) {
+    window_.Clear();
   }
 }
 

@@ -19,6 +19,8 @@ class Dictionary {
  private:
   template <size_t kWords>
   void EncodeFixed(const Values& values, uint32_t* keys);
+  void EncodeIntegers(const Values& values, uint32_t* keys);
+  void PlaceWindow(const Values& integers);
   template <size_t kWords>
   void EncodeShort(const Values& values, uint32_t* keys);
   void EncodeLong(const Values& values, uint32_t* keys);
@@ -36,6 +38,11 @@ class Dictionary {
   Buffer<uint64_t> words_;
   Buffer<uint32_t> slots_;  // Open addressing. An entry's number, or kEmptySlot.
   unsigned shift_ = 0;
+
+  // Integers that lie close together are found without hashing: this has the known key of each from `window_start_`
+  // on, then an entry that stays empty for all others, then one for zero, which is what a NULL holds.
+  Buffer<uint32_t> window_;
+  uint64_t window_start_ = 0;
 };
 
 // The bytes of a page's dictionary buffer. Fixed-width entries are widened to `stored_width`.

@@ -20,12 +20,12 @@ class FullZipPage final : public PageBuilder {
  public:
   FullZipPage(const PageSettings& settings, ValuePlan plan, const LeafBatch& first, bool may_borrow)
       : layers_(settings.layers),
-        transform_(settings.field, settings.type, std::move(plan), first.leaf),
+        transform_(settings.field, settings.type, std::move(plan), first.leaf, settings.context.runtime),
         repetition_bits_(std::bit_width(layers_.MaxRepetition())),
         definition_bits_(std::bit_width(layers_.MaxDefinition())),
         control_bytes_(CeilDiv(repetition_bits_ + definition_bits_, 8)),
         borrows_(may_borrow && IsBare() && transform_.Width() == first.leaf.ValuesOf(first.slots).width),
-        zipped_(settings.slabs) {}
+        zipped_(settings.context.slabs) {}
 
   bool Accepts(const LeafBatch& batch) const override { return transform_.Accepts(batch.leaf, batch.slots); }
 

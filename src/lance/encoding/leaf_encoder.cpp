@@ -25,6 +25,8 @@ class LeafFormat final : public ColumnFormat {
         version(version),
         context(context) {}
 
+  bool TakesKeyedColumns() const override { return true; }
+
   size_t RawBytes(const Column& column, Range rows) const override {
     const auto [leaf, slots] = path.Descend(column, rows);
     const size_t value_bytes = leaf->kind == Column::Kind::kFixed ? slots.size() * type.width : leaf->ByteSize(slots);
@@ -48,6 +50,44 @@ class LeafEncoder final : public ColumnEncoder {
       : format_(format), sink_(std::move(sink)), layers_(format.path), page_first_row_(first_row) {}
 
   void Add(const Column& column, Range rows) override {
+    if (!gathered_ && Encode(column, rows, MayGather(column, rows))) {
+      return;
+    }
+    if (!gathered_) {
+      gathered_.emplace(column.EmptyCopy());
+    }
+    gathered_->Append(column, rows);
+    if (!MayGather(*gathered_, {0, gathered_->length})) {
+      EncodeGathered();
+    }
+  }
+
+  void Flush() override {
+    EncodeGathered();
+    PageScratch scratch;
+    FinishPage(scratch);
+  }
+
+  size_t EncodedBytes() const override {
+    return emitted_bytes_ + (page_ ? page_->Bytes() : 0) +
+           (gathered_ ? format_.RawBytes(*gathered_, {0, gathered_->length}) : 0);
+  }
+
+ private:
+  // Fewer rows than a batch are the end of the input.
+  bool MayGather(const Column& column, Range rows) const {
+    return rows.size() >= kBatchRows && format_.path.Descend(column, rows).second.size() < kEnoughValuesToPlan &&
+           column.ByteSize(rows) < std::min(format_.context.max_page_bytes, sink_.max_gathered_bytes);
+  }
+
+  void EncodeGathered() {
+    if (const std::optional<Column> column = std::exchange(gathered_, std::nullopt)) {
+      Encode(*column, {0, column->length}, false);
+    }
+  }
+
+  // With `may_decline`, it takes no row and returns false if they are too few to plan a page well.
+  bool Encode(const Column& column, Range rows, bool may_decline) {
     PageScratch scratch;
     const size_t raw_bytes = format_.RawBytes(column, rows);
     const Layers layers = layers_.Including(column, rows);
@@ -69,7 +109,10 @@ class LeafEncoder final : public ColumnEncoder {
         FinishPage(scratch);
       }
       if (!page_) {
-        OpenPage(batch, format_.path.Descend(column, rows).second, raw_bytes);
+        OpenPage(batch, format_.path.Descend(column, rows).second, raw_bytes, may_decline && begin == rows.begin);
+        if (!page_) {
+          return false;
+        }
         planned_rows_ = rows.size();
       }
       page_->Add(batch, scratch);
@@ -85,30 +128,26 @@ class LeafEncoder final : public ColumnEncoder {
     if (page_ && (page_->BorrowsInput() || page_->Bytes() + added_bytes > format_.context.max_page_bytes)) {
       FinishPage(scratch);
     }
+    return true;
   }
 
-  void Flush() override {
-    PageScratch scratch;
-    FinishPage(scratch);
-  }
-
-  size_t EncodedBytes() const override { return emitted_bytes_ + (page_ ? page_->Bytes() : 0); }
-
- private:
   // The plan came from too few rows to trust, or the data has since changed its nature.
   bool PlanIsOutdated(Range next_rows) const {
     return (planned_rows_ < kBatchRows && next_rows.size() >= 4 * planned_rows_) ||
            latest_ratio_ > 1.5 * planned_ratio_ + 0.05;
   }
 
-  void OpenPage(const LeafBatch& first, Range sample, size_t raw_bytes) {
-    const PageSettings settings{format_.field, format_.type, format_.version, layers_, format_.context.slabs};
+  void OpenPage(const LeafBatch& first, Range sample, size_t raw_bytes, bool may_decline) {
+    const PageSettings settings{format_.field, format_.type, format_.version, layers_, format_.context};
     page_ = TryConstantPage(settings, first);
     if (page_) {
       return;
     }
     const ValuePlanner::Limits limits{!FitsMiniBlocks(settings, first.levels), avoid_dictionary_};
     ValuePlan plan = format_.planner.Plan(first.leaf, sample, limits);
+    if (plan.wants_more_values && may_decline) {
+      return;
+    }
     page_ = plan.full_zip ? MakeFullZipPage(settings, std::move(plan), first, raw_bytes >= kMinBorrowedBytes)
                           : MakeMiniBlockPage(settings, std::move(plan), first);
   }
@@ -134,6 +173,7 @@ class LeafEncoder final : public ColumnEncoder {
   const PageSink sink_;
   Layers layers_;
 
+  std::optional<Column> gathered_;  // Rows that wait for more, to be planned together.
   std::unique_ptr<PageBuilder> page_;
   uint64_t page_first_row_;
   size_t page_rows_ = 0;

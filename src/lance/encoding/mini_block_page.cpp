@@ -67,12 +67,12 @@ class MiniBlockPage final : public PageBuilder {
   MiniBlockPage(const PageSettings& settings, ValuePlan plan, const LeafBatch& first)
       : layers_(settings.layers),
         is_v22_(settings.version == FileVersion::kV22),
-        transform_(settings.field, settings.type, std::move(plan), first.leaf),
+        transform_(settings.field, settings.type, std::move(plan), first.leaf, settings.context.runtime),
         codec_(transform_),
         repetition_codec_(ChooseCodec(layers_.MaxRepetition(), first.levels.repetition, first.levels.count)),
         definition_codec_(ChooseCodec(layers_.MaxDefinition(), first.levels.definition, first.levels.count)),
         waiting_values_(transform_.Width() == 0 ? Column::Kind::kVariable : Column::Kind::kFixed, transform_.Width()),
-        chunks_(settings.slabs) {}
+        chunks_(settings.context.slabs) {}
 
   bool Accepts(const LeafBatch& batch) const override {
     size_t gap = trailing_gap_;

@@ -45,6 +45,7 @@ struct PageSink {
   // Only data files have these.
   BlobFiles* blobs = nullptr;
   uint64_t rows_before_file = 0;
+  size_t max_gathered_bytes = 0;  // What an encoder may hold back unencoded, to plan from more rows.
 };
 
 // Turns consecutive rows of one column into pages. Not thread-safe.
@@ -66,6 +67,8 @@ class ColumnEncoder {
 class ColumnFormat {
  public:
   virtual ~ColumnFormat() = default;
+
+  virtual bool TakesKeyedColumns() const { return false; }
 
   // The size of this part in `rows` of the top-level column, before any compression.
   virtual size_t RawBytes(const Column& column, Range rows) const = 0;

@@ -45,7 +45,7 @@ struct PageSettings {
   const DataType& type;
   FileVersion version;
   const Layers& layers;
-  SlabPool& slabs;
+  EncodingContext& context;
 };
 
 // Rows that hold no value, or in 2.2 one value throughout. Null when `first` is no such batch.

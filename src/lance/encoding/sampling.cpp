@@ -21,31 +21,10 @@ double Fraction(size_t part, size_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-// Distinct values of a sample.
-class Sightings {
- public:
-  void Add(size_t bytes, uint32_t occurrences) {
-    ++seen_;
-    bytes_ += static_cast<double>(bytes);
-    once_ += occurrences == 1 ? 1 : 0;
-    twice_ += occurrences == 2 ? 1 : 0;
-  }
-
-  double MeanBytes() const { return bytes_ / std::max(seen_, 1.0); }
-
-  // Chao's estimate of the values that exist but were not seen, then how many of them more samples would draw. A pair
-  // or two may be chance, so their number is taken at its low end.
-  double Distinct(double further_samples) const {
-    const double unseen = (once_ * once_ + 1e-9) / (2 * (twice_ - std::sqrt(twice_)) + 1e-9);
-    return seen_ - unseen * std::expm1(-further_samples * once_ / unseen);
-  }
-
- private:
-  double seen_ = 0;
-  double bytes_ = 0;
-  double once_ = 0;
-  double twice_ = 0;
-};
+size_t SampleSize(const Values& values) {
+  const size_t affordable = 256 * kKiB * values.count / (values.ByteSize() + 1);
+  return std::min({std::max<size_t>(values.count / 4, 256), std::clamp<size_t>(affordable, 64, 4096), values.count});
+}
 
 }  // namespace
 
@@ -66,20 +45,32 @@ IntegerShape SampleIntegers(const Values& values) {
   return {Fraction(bits, sampled), Fraction(runs, sampled)};
 }
 
-Repetition SampleRepetition(const Values& values, double population) {
-  const size_t affordable = 256 * kKiB * values.count / (values.ByteSize() + 1);
-  const size_t count =
-      std::min({std::max<size_t>(values.count / 4, 256), std::clamp<size_t>(affordable, 64, 4096), values.count});
+void RepetitionSample::Sightings::Add(size_t value_bytes, uint32_t occurrences) {
+  ++seen;
+  bytes += static_cast<double>(value_bytes);
+  once += occurrences == 1 ? 1 : 0;
+  twice += occurrences == 2 ? 1 : 0;
+}
+
+// Chao's estimate of the values that exist but were not seen, then how many of them more samples would draw. A pair or
+// two may be chance, so their number is taken at its low end.
+double RepetitionSample::Sightings::Distinct(double further_samples) const {
+  const double unseen = (once * once + 1e-9) / (2 * (twice - std::sqrt(twice)) + 1e-9);
+  return seen - unseen * std::expm1(-further_samples * once / unseen);
+}
+
+RepetitionSample::RepetitionSample(const Values& values) : count_(SampleSize(values)) {
   Column sample(values.IsVariable() ? Column::Kind::kVariable : Column::Kind::kFixed, values.width);
   size_t changes = 0;
-  for (size_t index = 0; index < count; ++index) {
-    const size_t position = SamplePosition(index, count, values.count);
+  for (size_t index = 0; index < count_; ++index) {
+    const size_t position = SamplePosition(index, count_, values.count);
     sample.AppendValue(values[position]);
     changes += position == 0 || values[position] != values[position - 1] ? 1 : 0;
   }
+  run_fraction_ = Fraction(changes, count_);
 
-  Dictionary dictionary(values.width, count / 4);
-  Buffer<uint32_t> keys(count);
+  Dictionary dictionary(values.width, count_ / 4);
+  Buffer<uint32_t> keys(count_);
   dictionary.Encode(sample.AllValues(), keys.data());
   std::vector<uint32_t> occurrences(dictionary.Entries().length);
   for (const uint32_t key : keys) {
@@ -88,20 +79,20 @@ Repetition SampleRepetition(const Values& values, double population) {
 
   // The common values of a column are often short and the rare ones long, and one estimate for both would miss many.
   const Values entries = dictionary.Entries().AllValues();
-  Sightings shorter;
-  Sightings longer;
   for (size_t key = 0; key < entries.count; ++key) {
     const size_t bytes = entries[key].size();
-    (bytes * count <= sample.values.size() ? shorter : longer).Add(bytes, occurrences[key]);
+    (bytes * count_ <= sample.values.size() ? shorter_ : longer_).Add(bytes, occurrences[key]);
   }
-  const double further_samples = population / static_cast<double>(count) - 1;
-  const double short_values = shorter.Distinct(further_samples);
-  const double long_values = longer.Distinct(further_samples);
+}
+
+RepetitionSample::Estimate RepetitionSample::Among(double population) const {
+  const double further_samples = population / static_cast<double>(count_) - 1;
+  const double short_values = shorter_.Distinct(further_samples);
+  const double long_values = longer_.Distinct(further_samples);
   const double entry_bytes =
-      (short_values * shorter.MeanBytes() + long_values * longer.MeanBytes()) / (short_values + long_values);
-  const double run_fraction = Fraction(changes, count);
-  const double distinct = std::min(short_values + long_values, run_fraction * population);
-  return {std::max(static_cast<double>(entries.count), distinct), entry_bytes, run_fraction};
+      (short_values * shorter_.MeanBytes() + long_values * longer_.MeanBytes()) / (short_values + long_values);
+  const double distinct = std::min(short_values + long_values, run_fraction_ * population);
+  return {std::max(shorter_.seen + longer_.seen, distinct), entry_bytes, run_fraction_};
 }
 
 Column SampleBytes(const Values& values, size_t piece_bytes) {

@@ -42,14 +42,10 @@ Choice PackIntegers(const Values& values) {
   return CheapestPacking(values.width, shape.bits, shape.run_fraction);
 }
 
-// A plan with a dictionary, if that clearly beats `rival_bytes` per value.
-std::optional<ValuePlan> PlanDictionary(const Values& values, double rival_bytes, Compression compression) {
-  if (values.count < kMinDictionaryValues) {
-    return std::nullopt;
-  }
-  // Large inputs arrive in parts, and a page spans several.
-  const auto page_values = static_cast<double>(values.count >= 32768 ? 2 * values.count : values.count);
-  const Repetition repetition = SampleRepetition(values, page_values);
+// A plan with a dictionary, if that clearly beats `rival_bytes` per value in a page of that many values.
+std::optional<ValuePlan> PlanDictionary(const Values& values, const RepetitionSample& sample, double page_values,
+                                        double rival_bytes) {
+  const RepetitionSample::Estimate repetition = sample.Among(page_values);
   // A reader loads the whole dictionary for a single row, so it must spare most of the values and most of the bytes.
   const double offset_bytes = values.IsVariable() ? sizeof(uint32_t) : 0;
   const double raw_bytes = static_cast<double>(values.ByteSize()) / static_cast<double>(values.count) + offset_bytes;
@@ -63,10 +59,26 @@ std::optional<ValuePlan> PlanDictionary(const Values& values, double rival_bytes
   if (keys.bytes_per_value + entry_bytes * repetition.distinct / page_values >= 0.9 * rival_bytes) {
     return std::nullopt;
   }
-  return ValuePlan{.packing = keys.packing,
-                   .dictionary = true,
-                   .expected_entries = static_cast<size_t>(repetition.distinct),
-                   .compression = compression};
+  return ValuePlan{.packing = keys.packing, .dictionary = true};
+}
+
+// Returns whether `plan` now has a dictionary.
+bool TryDictionary(const Values& values, double rival_bytes, ValuePlan& plan) {
+  if (values.count < kMinDictionaryValues) {
+    return false;
+  }
+  // Large inputs arrive in parts, and a page spans several.
+  const auto page_values = [](size_t count) { return static_cast<double>(count >= 32768 ? 2 * count : count); };
+  const RepetitionSample sample(values);
+  if (std::optional<ValuePlan> keyed = PlanDictionary(values, sample, page_values(values.count), rival_bytes)) {
+    keyed->compression = plan.compression;
+    keyed->expected_entries =
+        std::min(static_cast<size_t>(sample.Among(page_values(kEnoughValuesToPlan)).distinct), kMaxDictionaryEntries);
+    plan = std::move(*keyed);
+    return true;
+  }
+  plan.wants_more_values |= PlanDictionary(values, sample, page_values(kEnoughValuesToPlan), rival_bytes).has_value();
+  return false;
 }
 
 double FsstRatio(const FsstTable& table, const Values& sample) {
@@ -111,8 +123,18 @@ uint64_t ItemValidityOf(const Column& vectors, Range rows) {
   return (items.HasNulls(item_rows) ? 1 : 0) | ItemValidityOf(items, item_rows) << 1;
 }
 
+Values PlainValues(const Column& leaf, Range rows, Column& scratch) {
+  if (!leaf.IsKeyed()) {
+    return leaf.ValuesOf(rows);
+  }
+  scratch.Clear();
+  scratch.Append(leaf, rows);
+  return scratch.AllValues();
+}
+
 ValuePlan ValuePlanner::Plan(const Column& leaf, Range rows, Limits limits) const {
-  const Values values = leaf.ValuesOf(rows);
+  Column spelled_out(Column::Kind::kVariable);
+  const Values values = PlainValues(leaf, rows, spelled_out);
   switch (type_.shape) {
     case Shape::kBool:
       return {.full_zip = limits.needs_full_zip, .packing = Packing::kBits};
@@ -141,10 +163,9 @@ ValuePlan ValuePlanner::PlanFixed(const Values& values, Limits limits) const {
   const size_t width = type_.width;
   const bool is_integer_sized = width <= sizeof(uint64_t) && std::has_single_bit(width);
   const Choice direct = is_integer_sized ? PackIntegers(values) : Choice{Packing::kFlat, static_cast<double>(width)};
-  if ((width == sizeof(uint64_t) || width == kMaxDictionaryValueWidth) && !limits.avoid_dictionary) {
-    if (const auto keyed = PlanDictionary(values, direct.bytes_per_value, plan.compression)) {
-      return *keyed;
-    }
+  if ((width == sizeof(uint64_t) || width == kMaxDictionaryValueWidth) && !limits.avoid_dictionary &&
+      TryDictionary(values, direct.bytes_per_value, plan)) {
+    return plan;
   }
   plan.packing = direct.packing;
   if (hints_.compression && is_integer_sized && direct.packing != Packing::kRuns) {
@@ -158,14 +179,14 @@ ValuePlan ValuePlanner::PlanVariable(const Values& values, Limits limits) const 
   const double average = static_cast<double>(values.ByteSize()) / static_cast<double>(values.count);
   const auto offset_bytes = static_cast<double>(type_.offset_width);
   const bool is_automatic = !hints_.plain && !hints_.compression;
-  const bool wants_fsst = is_automatic && type_.is_text && longest >= 5 && values.ByteSize() >= kMinFsstBytes;
+  const bool suits_fsst = is_automatic && type_.is_text && longest >= 5;
+  const bool wants_fsst = suits_fsst && values.ByteSize() >= kMinFsstBytes;
 
-  ValuePlan plan{.packing = Packing::kVariable, .compression = hints_.compression};
-  if (!hints_.plain && !limits.avoid_dictionary && !limits.needs_full_zip && !hints_.full_zip.value_or(false)) {
-    const double rival = (wants_fsst ? 0.6 : 1.0) * average + offset_bytes;
-    if (const auto keyed = PlanDictionary(values, rival, plan.compression)) {
-      return *keyed;
-    }
+  ValuePlan plan{
+      .packing = Packing::kVariable, .compression = hints_.compression, .wants_more_values = suits_fsst && !wants_fsst};
+  if (!hints_.plain && !limits.avoid_dictionary && !limits.needs_full_zip && !hints_.full_zip.value_or(false) &&
+      TryDictionary(values, (wants_fsst ? 0.6 : 1.0) * average + offset_bytes, plan)) {
+    return plan;
   }
   // A few long values among short ones are cheaper in chunks, which need no index entry per row.
   const bool mostly_long = longest >= kFullZipValueBytes && average >= kFullZipValueBytes / 2.0;

@@ -15,6 +15,8 @@ namespace lakeferry::lance {
 inline constexpr size_t kMaxMiniBlockValueBytes = 4 * kKiB;
 inline constexpr size_t kMaxDictionaryEntries = 100'000;
 inline constexpr size_t kMaxDictionaryBytes = 4 * kMiB;
+// More values than these do not change a plan.
+inline constexpr size_t kEnoughValuesToPlan = 120 * 1024;
 
 // What a field's metadata asks for.
 struct EncodingHints {
@@ -35,11 +37,15 @@ struct ValuePlan {
   bool dictionary = false;  // The chunks then hold keys.
   size_t expected_entries = 0;
   std::shared_ptr<const FsstTable> fsst;
-  Compression compression;     // Of each chunk, or in full-zip of each value.
-  uint64_t item_validity = 0;  // Bit n: the items n + 1 levels inside a vector have nulls.
+  Compression compression;         // Of each chunk, or in full-zip of each value.
+  uint64_t item_validity = 0;      // Bit n: the items n + 1 levels inside a vector have nulls.
+  bool wants_more_values = false;  // More of the same would get a better plan.
 };
 
 uint64_t ItemValidityOf(const Column& vectors, Range rows);
+
+// The values of any leaf. Those of a keyed one are written to `scratch`.
+Values PlainValues(const Column& leaf, Range rows, Column& scratch);
 
 // Plans the pages of one leaf. Safe from any thread.
 class ValuePlanner {

@@ -9,6 +9,8 @@ namespace {
 
 using Shape = DataType::Shape;
 
+static_assert(kMaxKeyedValueBytes <= kMaxMiniBlockValueBytes);
+
 size_t TransformedWidth(const DataType& type, const ValuePlan& plan) {
   if (plan.dictionary && type.shape != Shape::kDictionary) {
     return sizeof(uint32_t);
@@ -22,11 +24,11 @@ size_t TransformedWidth(const DataType& type, const ValuePlan& plan) {
   return validity_bytes + items * type.width;
 }
 
-Values CompressEach(Compression compression, const Values& values, Column& out) {
+Values CompressEach(Compression compression, const Values& values, Column& out, Runtime& runtime) {
   out.Clear();
   out.AddRows(values.count, false);
   for (size_t index = 0; index < values.count; ++index) {
-    Compress(compression, values[index], out.values);
+    Compress(compression, values[index], out.values, runtime);
     out.offsets.Push(static_cast<uint32_t>(out.values.size()));
   }
   return out.AllValues();
@@ -34,8 +36,9 @@ Values CompressEach(Compression compression, const Values& values, Column& out) 
 
 }  // namespace
 
-ValueTransform::ValueTransform(const Field& field, const DataType& type, ValuePlan plan, const Column& leaf)
-    : field_(field), type_(type), plan_(std::move(plan)), width_(TransformedWidth(type, plan_)) {
+ValueTransform::ValueTransform(const Field& field, const DataType& type, ValuePlan plan, const Column& leaf,
+                               Runtime& runtime)
+    : field_(field), type_(type), runtime_(runtime), plan_(std::move(plan)), width_(TransformedWidth(type, plan_)) {
   for (const std::string& entry : field.dictionary) {
     declared_entries_.AppendValue(entry);
   }
@@ -49,22 +52,23 @@ bool ValueTransform::Accepts(const Column& leaf, Range rows) const {
     return dictionary_->Entries().length < kMaxDictionaryEntries && DictionaryBytes() < kMaxDictionaryBytes;
   }
   if (width_ == 0) {
-    return plan_.full_zip || LongestValue(leaf.ValuesOf(rows)) <= kMaxMiniBlockValueBytes;
+    return plan_.full_zip || leaf.IsKeyed() || LongestValue(leaf.ValuesOf(rows)) <= kMaxMiniBlockValueBytes;
   }
   return (ItemValidityOf(leaf, rows) & ~plan_.item_validity) == 0;
 }
 
 Values ValueTransform::Apply(const Column& leaf, Range rows, Scratch& scratch) {
-  const Values values = leaf.ValuesOf(rows);
   if (dictionary_) {
-    return ToKeys(values, scratch);
+    return ToKeys(leaf, rows, scratch);
   }
+  const Values values = PlainValues(leaf, rows, scratch.plain);
   if (plan_.fsst) {
     plan_.fsst->Compress(values, scratch.fsst, scratch.variable);
     return scratch.variable.AllValues();
   }
   if (values.IsVariable()) {
-    return plan_.full_zip && plan_.compression ? CompressEach(plan_.compression, values, scratch.variable) : values;
+    return plan_.full_zip && plan_.compression ? CompressEach(plan_.compression, values, scratch.variable, runtime_)
+                                               : values;
   }
   if (plan_.item_validity != 0) {
     return ZipItemValidity(leaf, rows, scratch.fixed);
@@ -77,16 +81,34 @@ Values ValueTransform::Apply(const Column& leaf, Range rows, Scratch& scratch) {
   return {scratch.fixed.data(), nullptr, width_, values.count};
 }
 
-Values ValueTransform::ToKeys(const Values& values, Scratch& scratch) {
-  scratch.keys.Resize(values.count);
-  dictionary_->Encode(values, scratch.keys.data());
+Values ValueTransform::ToKeys(const Column& leaf, Range rows, Scratch& scratch) {
+  scratch.keys.Resize(rows.size());
+  if (leaf.IsKeyed() && !rows.empty()) {
+    TranslateKeys(leaf, rows, scratch);
+  } else if (!rows.empty()) {
+    dictionary_->Encode(leaf.ValuesOf(rows), scratch.keys.data());
+  }
   if (width_ == sizeof(uint32_t)) {
-    return {reinterpret_cast<const char*>(scratch.keys.data()), nullptr, width_, values.count};
+    return {reinterpret_cast<const char*>(scratch.keys.data()), nullptr, width_, rows.size()};
   }
   CheckKeysFit(field_, dictionary_->Entries().length);
   scratch.fixed.Clear();
   AppendNarrowed(scratch.keys, width_, scratch.fixed);
-  return {scratch.fixed.data(), nullptr, width_, values.count};
+  return {scratch.fixed.data(), nullptr, width_, rows.size()};
+}
+
+// Neighbouring rows have neighbouring entries, so only those are looked up.
+void ValueTransform::TranslateKeys(const Column& keyed, Range rows, Scratch& scratch) {
+  const uint32_t* keys = &keyed.keys[rows.begin];
+  const Range used = BoundsOf(keys, rows.size());
+  scratch.entry_keys.Resize(used.end);
+  dictionary_->Encode(keyed.Entries().Slice(used.begin, used.size()), &scratch.entry_keys[used.begin]);
+  const uint32_t* __restrict translation = scratch.entry_keys.data();
+  uint32_t* __restrict translated = scratch.keys.data();
+#pragma GCC unroll 8
+  for (size_t index = 0; index < rows.size(); ++index) {
+    translated[index] = translation[keys[index]];
+  }
 }
 
 // Each vector is preceded by a bitmap for every level of its items that has nulls, outermost first.

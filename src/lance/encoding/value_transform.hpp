@@ -14,11 +14,13 @@ class ValueTransform {
   struct Scratch {
     ByteBuffer fixed;
     Buffer<uint32_t> keys;
+    Buffer<uint32_t> entry_keys;
+    Column plain{Column::Kind::kVariable};
     Column variable{Column::Kind::kVariable};
     FsstTable::Scratch fsst;
   };
 
-  ValueTransform(const Field& field, const DataType& type, ValuePlan plan, const Column& leaf);
+  ValueTransform(const Field& field, const DataType& type, ValuePlan plan, const Column& leaf, Runtime& runtime);
 
   const ValuePlan& Plan() const { return plan_; }
   const DataType& Type() const { return type_; }
@@ -39,11 +41,13 @@ class ValueTransform {
   size_t DictionaryBytes() const;
 
  private:
-  Values ToKeys(const Values& values, Scratch& scratch);
+  Values ToKeys(const Column& leaf, Range rows, Scratch& scratch);
+  void TranslateKeys(const Column& keyed, Range rows, Scratch& scratch);
   Values ZipItemValidity(const Column& vectors, Range rows, ByteBuffer& out) const;
 
   const Field& field_;
   const DataType& type_;
+  Runtime& runtime_;
   const ValuePlan plan_;
   size_t width_;
   std::optional<Dictionary> dictionary_;

@@ -18,6 +18,7 @@ class IndexSet {
            DatasetUpdate& update, Runtime& runtime);
 
   size_t Count() const { return indexes_.size(); }
+  bool Reads(size_t column) const { return std::ranges::find(indexes_, column, &Index::column) != indexes_.end(); }
 
   // Feeds one of the indexes. Safe from any thread.
   void Add(size_t index, const RowBlock& block, Range rows, uint64_t first_address) const;

@@ -9,6 +9,7 @@ void ForEachBuffer(std::vector<Column>& columns, const Visit& visit) {
     visit(column.validity);
     visit(column.offsets);
     visit(column.values);
+    visit(column.keys);
     ForEachBuffer(column.children, visit);
   }
 }
@@ -17,7 +18,9 @@ void ForEachBuffer(std::vector<Column>& columns, const Visit& visit) {
 void ReserveAll(RowBlock& block, const std::vector<size_t>& sizes) {
   auto size = sizes.begin();
   ForEachBuffer(block.columns, [&](auto& buffer) {
-    buffer.Reserve(*size + *size / 16);
+    if (*size > 0) {
+      buffer.Reserve(*size + *size / 16);
+    }
     ++size;
   });
 }
@@ -30,7 +33,8 @@ std::shared_ptr<RowBlock> BlockPool::Take() {
   if (idle_.empty()) {
     const std::vector<size_t> sizes = latest_sizes_;
     lock.unlock();
-    entry = std::make_unique<Entry>(Entry{MakeRowBlock(schema_)});
+    entry = std::make_unique<Entry>();
+    std::ranges::transform(model_.columns, std::back_inserter(entry->columns), &Column::EmptyCopy);
     if (!sizes.empty()) {
       ReserveAll(*entry, sizes);
     }

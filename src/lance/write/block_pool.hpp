@@ -3,7 +3,7 @@
 #include <memory>
 #include <mutex>
 
-#include "lance/schema.hpp"
+#include "base/column.hpp"
 
 namespace lakeferry::lance {
 
@@ -11,7 +11,7 @@ namespace lakeferry::lance {
 class BlockPool {
  public:
   // A block that has grown past `max_kept_bytes` is freed and not reused.
-  BlockPool(const Schema& schema, size_t max_kept_bytes) : schema_(schema), max_kept_bytes_(max_kept_bytes) {}
+  BlockPool(RowBlock model, size_t max_kept_bytes) : model_(std::move(model)), max_kept_bytes_(max_kept_bytes) {}
 
   // An empty block, which returns to the pool with its last owner. The pool outlives it.
   std::shared_ptr<RowBlock> Take();
@@ -28,7 +28,7 @@ class BlockPool {
 
   void Return(std::unique_ptr<Entry> entry);
 
-  const Schema& schema_;
+  const RowBlock model_;
   const size_t max_kept_bytes_;
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> idle_;

@@ -6,11 +6,27 @@ namespace {
 constexpr size_t kMaxBlockBytes = 64 * kMiB;
 constexpr size_t kMinBlockBytes = 256 * kKiB;
 constexpr size_t kMaxBlockRows = 128 * 1024;
+constexpr size_t kFirstBlockBytes = 2 * kMiB;
 constexpr size_t kUsualBatchRows = 122'880;
 
 // How far each thread may run ahead of the oldest batch: one batch, within these bounds.
 constexpr size_t kMinLeadBytes = 4 * kMiB;
 constexpr size_t kMaxLeadBytes = 128 * kMiB;
+
+void AllowKeys(Column& column) {
+  column.takes_keys = column.kind == Column::Kind::kVariable;
+  std::ranges::for_each(column.children, AllowKeys);
+}
+
+RowBlock ModelBlock(const FileLayout& layout, const IndexSet& indexes) {
+  RowBlock block = MakeRowBlock(layout.TableSchema());
+  for (const auto& [column, format] : layout.Streams()) {
+    if (format->TakesKeyedColumns() && !indexes.Reads(column)) {
+      AllowKeys(block.columns[column]);
+    }
+  }
+  return block;
+}
 
 }  // namespace
 
@@ -47,8 +63,9 @@ void DataWriter::Producer::RowsAdded() {
     largest = std::max(largest, bytes);
   }
   const size_t earlier_rows = std::exchange(block_rows_, block_->Rows());
-  const bool is_enough =
-      2 * total >= writer_.block_bytes_ || largest >= kPageInputBytes || block_rows_ >= kMaxBlockRows;
+  // Small blocks let encoding start early, and large ones keep each column's dictionary in the cache for longer.
+  const size_t enough_bytes = std::min(std::max(kFirstBlockBytes, submitted_bytes_ / 4), writer_.block_bytes_ / 2);
+  const bool is_enough = total >= enough_bytes || largest >= kPageInputBytes || block_rows_ >= kMaxBlockRows;
   if (total >= writer_.block_bytes_ || (is_enough && block_rows_ / kReadBatchRows > earlier_rows / kReadBatchRows)) {
     Submit();
   }
@@ -74,6 +91,7 @@ void DataWriter::Producer::Submit() {
   const size_t bytes = writer_.context_.RawBytes(*block_, {0, block_->Rows()});
   batch_rows_ += std::exchange(block_rows_, 0);
   batch_bytes_ += bytes;
+  submitted_bytes_ += bytes;
   const std::scoped_lock lock(writer_.context_.mutex);
   writer_.largest_batch_rows_ = std::max(writer_.largest_batch_rows_, batch_rows_);
   writer_.largest_batch_bytes_ = std::max(writer_.largest_batch_bytes_, batch_bytes_);
@@ -87,7 +105,7 @@ DataWriter::DataWriter(const FileLayout& layout, FileLimits limits, NewFiles& fi
       raw_budget_(runtime.MemoryLimit() / 8),
       block_bytes_(std::clamp(raw_budget_ / (2 * threads_), kMinBlockBytes, kMaxBlockBytes)),
       reservation_(runtime),
-      blocks_(layout.TableSchema(), 4 * block_bytes_),
+      blocks_(ModelBlock(layout, indexes), 4 * block_bytes_),
       queue_(runtime, on_progress),
       context_{layout, limits, files, indexes, blocks_, queue_, on_progress} {
   lanes_.push_back(std::make_unique<Lane>(context_));

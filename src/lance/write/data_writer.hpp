@@ -40,6 +40,7 @@ class DataWriter {
     uint64_t batch_ = 0;
     size_t batch_rows_ = 0;
     size_t batch_bytes_ = 0;
+    size_t submitted_bytes_ = 0;
   };
 
   // `on_progress` may come from any thread.

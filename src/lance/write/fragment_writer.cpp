@@ -39,12 +39,14 @@ struct FragmentWriter::Piece {
 };
 
 FragmentWriter::FragmentWriter(const FileLayout& layout, NewFiles& files, const IndexSet& indexes, WorkQueue& queue,
-                               uint32_t provisional_number, uint64_t rows_before)
+                               uint32_t provisional_number, uint64_t rows_before, uint64_t target_bytes)
     : layout_(layout),
       files_(files),
       indexes_(indexes),
       queue_(queue),
       rows_before_(rows_before),
+      // Gathered rows count at their raw size, so they are kept to a small part of the file.
+      max_gathered_bytes_(std::min(target_bytes / 4 / layout.Streams().size(), kPageInputBytes / 2)),
       result_{.file_name = NewDataFileName(), .provisional_number = provisional_number},
       open_pages_(layout.Streams().size()),
       blobs_(files, "data/" + result_.file_name.substr(0, result_.file_name.rfind('.')),
@@ -85,8 +87,9 @@ void FragmentWriter::AddToPage(size_t stream, const std::shared_ptr<Piece>& piec
   OpenPage& page = open_pages_[stream];
   if (!page.encoder) {
     page.strand = WorkQueue::NewStrand();
-    page.encoder = format.MakeEncoder(result_.rows + (rows.begin - piece->rows.begin),
-                                      {[this](const Page& done) { File().WritePage(done); }, &blobs_, rows_before_});
+    page.encoder = format.MakeEncoder(
+        result_.rows + (rows.begin - piece->rows.begin),
+        {[this](const Page& done) { File().WritePage(done); }, &blobs_, rows_before_, max_gathered_bytes_});
     ++unfinished_;
   }
   page.raw_bytes += format.RawBytes(piece->block->columns[table_column], rows);

@@ -22,7 +22,7 @@ class FragmentWriter {
   using EncodedCallback = std::function<void(int64_t bytes)>;
 
   FragmentWriter(const FileLayout& layout, NewFiles& files, const IndexSet& indexes, WorkQueue& queue,
-                 uint32_t provisional_number, uint64_t rows_before);
+                 uint32_t provisional_number, uint64_t rows_before, uint64_t target_bytes);
 
   void Add(const std::shared_ptr<const RowBlock>& block, Range rows, EncodedCallback on_encoded);
   void Close();
@@ -50,6 +50,7 @@ class FragmentWriter {
   const IndexSet& indexes_;
   WorkQueue& queue_;
   const uint64_t rows_before_;
+  const size_t max_gathered_bytes_;
   Fragment result_;
   std::vector<OpenPage> open_pages_;
   std::atomic<size_t> unfinished_ = 1;  // Pages, and the fragment until it is closed.

@@ -54,8 +54,8 @@ class Lane {
 
   struct OpenFragment {
     OpenFragment(LaneContext& context, uint64_t rows_before)
-        : writer(context.layout, context.files, context.indexes, context.queue, context.fragment_count++, rows_before) {
-    }
+        : writer(context.layout, context.files, context.indexes, context.queue, context.fragment_count++, rows_before,
+                 context.limits.target_bytes) {}
 
     FragmentWriter writer;
     int64_t encoded_bytes = 0;

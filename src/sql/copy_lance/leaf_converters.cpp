@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "lance/encoding/jsonb.hpp"
+#include "sql/copy_lance/string_converter.hpp"
 #include "sql/copy_lance/type_mapping.hpp"
 #include "sql/copy_lance/value_converters.hpp"
 

@@ -13,9 +13,6 @@ ConverterPtr CopyFixed(size_t width);
 // For signed integers of 2 or 4 bytes.
 ConverterPtr WidenTo64(size_t width);
 
-// Fails when one row has more than `max_bytes`.
-ConverterPtr CopyStrings(size_t max_bytes, std::string path);
-
 // Through DuckDB's cast, unless `from` and `to` are stored alike.
 ConverterPtr CastThen(const duckdb::LogicalType& from, const duckdb::LogicalType& to, ConverterPtr next);
 

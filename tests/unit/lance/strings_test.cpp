@@ -94,7 +94,7 @@ TEST(Sampling, EstimatesTheNumberOfDistinctValues) {
       const uint64_t value = random() % distinct;
       column.AppendValue(AsBytes(std::span(&value, 1)));
     }
-    EXPECT_NEAR(SampleRepetition(column.AllValues(), 200000).distinct / static_cast<double>(distinct), 1, 0.2);
+    EXPECT_NEAR(RepetitionSample(column.AllValues()).Among(200000).distinct / static_cast<double>(distinct), 1, 0.2);
   }
 }
 
