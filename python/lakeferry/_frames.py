@@ -9,6 +9,7 @@ from typing import Any
 
 import duckdb
 
+from lakeferry._errors import Error
 from lakeferry._sql import identifier, literal
 
 # Each thread takes a batch at a time, and what it makes of one waits in memory until those before it are done.
@@ -46,17 +47,37 @@ def _has_dictionary(table: Any) -> bool:
     return any(map(_pyarrow().types.is_dictionary, table.schema.types))
 
 
+def _check_nanoseconds(table: Any) -> None:
+    """DuckDB cuts durations, and timestamps with a time zone, to microseconds."""
+    arrow = _pyarrow()
+    for at, kind in enumerate(table.schema.types):
+        if getattr(kind, "unit", None) == "ns" and (arrow.types.is_duration(kind) or getattr(kind, "tz", None)):
+            try:
+                table.column(at).cast(arrow.int64()).cast(arrow.duration("ns")).cast(arrow.duration("us"))
+            except arrow.ArrowInvalid:
+                raise Error(
+                    f"The column '{table.schema.names[at]}' has nanoseconds, which DuckDB keeps only in timestamps "
+                    "without a time zone. Round it to microseconds, or convert it to such timestamps or to integers"
+                ) from None
+
+
 def _arrow_stream(table: Any) -> object:
+    _check_nanoseconds(table)
     if len(table) > _BATCH_ROWS:
         table = table.to_reader(_BATCH_ROWS_WITH_DICTIONARY if _has_dictionary(table) else _BATCH_ROWS)
     return table.__arrow_c_stream__()
 
 
 def _polars_stream(frame: Any) -> object:
-    """Polars itself gives one batch. It has types that pyarrow lacks."""
-    if len(frame) > _BATCH_ROWS and _pyarrow():
+    """Polars itself gives one batch, and the addresses of Python objects. It has types that pyarrow lacks."""
+    polars, kinds = sys.modules["polars"], frame.dtypes
+    if polars.Object in map(type, kinds):
+        name = frame.select(polars.col(polars.Object)).columns[0]
+        raise Error(f"The column '{name}' holds Python objects. Convert it with map_elements, or drop it")
+    has_nanoseconds = any(getattr(kind, "time_unit", None) == "ns" for kind in kinds)
+    if (len(frame) > _BATCH_ROWS or has_nanoseconds) and _pyarrow():
         with contextlib.suppress(_pyarrow().ArrowException):
-            return _arrow_stream(frame.to_arrow(compat_level=sys.modules["polars"].CompatLevel.newest()))
+            return _arrow_stream(frame.to_arrow(compat_level=polars.CompatLevel.newest()))
     return frame.__arrow_c_stream__()
 
 

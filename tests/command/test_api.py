@@ -100,6 +100,19 @@ def test_a_relation_is_written_within_its_transaction(con):
         assert connection.execute("COMMIT; SHOW TABLES").fetchall() == [("t",)]
 
 
+def test_python_objects_are_not_written_as_their_addresses():
+    with pytest.raises(lakeferry.Error, match="'thing' holds Python objects"):
+        lakeferry.write_lance(pl.DataFrame({"n": [1], "thing": [object()]}), "t.lance")
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.from_arrow, pa.Table.to_pandas], ids=["arrow", "polars", "pandas"])
+@pytest.mark.parametrize("kind", [pa.timestamp("ns", "UTC"), pa.duration("ns")], ids=["instant", "duration"])
+def test_nanoseconds_are_not_cut(make, kind):
+    with pytest.raises(lakeferry.Error, match="'t' has nanoseconds"):
+        lakeferry.write_lance(make(pa.table({"t": pa.array([None, 1001], kind)})), "t.lance")
+    assert lakeferry.write_lance(make(pa.table({"t": pa.array([None, 1000], kind)})), "t.lance") == 2
+
+
 def test_a_period_is_not_written_as_its_ordinal():
     with pytest.raises(duckdb.NotImplementedException, match="period"):
         lakeferry.write_lance(pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M")}), "t.lance")

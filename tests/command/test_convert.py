@@ -54,6 +54,33 @@ def test_integers_beside_floats_are_not_rounded(flags):
     assert ids("u.lance", "n") == [0.5, 2**24 + 1, 2**53 + 1]
 
 
+@pytest.mark.parametrize("nest", [lambda n: [n], lambda n: {"x": n, "y": "z"}], ids=["list", "struct"])
+def test_nested_integers_beside_floats_are_not_rounded(nest):
+    for name, number in [("a", 0.5), ("b", 7)]:
+        pq.write_table(pa.table({"n": [nest(number), None]}), f"{name}.parquet")
+    succeeds("convert", "*.parquet", "t.lance")
+    assert ids("t.lance", "n") == [nest(0.5), None, nest(7), None]
+    pq.write_table(pa.table({"n": [nest(2**53 + 1)]}), "c.parquet")
+    assert "a float would round" in fails("convert", "*.parquet", "u.lance")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+def test_a_folder_does_not_replace_a_column_of_its_name(con, suffix):
+    for folder in ["a/day=1", "b/day=7/hour=2", "c/day=1/hour=2"]:
+        Path(folder).mkdir(parents=True)
+        con.execute(f"COPY (SELECT 7 AS day) TO '{folder}/x.{suffix}'")
+    succeeds("convert", "a", "b", "t.lance")
+    assert rows_of("t.lance") == [{"day": 7, "hour": None}, {"day": 7, "hour": 2}]
+    assert "-o hive_partitioning=false" in fails("convert", "c", "u.lance")
+
+
+def test_a_file_outside_the_partitions_does_not_hide_them():
+    write("in/day=1/a.csv", "id\n1\n")
+    write("in/rest.csv", "id\n2\n")
+    succeeds("convert", "in", "t.lance")
+    assert rows_of("t.lance") == [{"id": 1, "day": 1}, {"id": 2, "day": None}]
+
+
 def test_a_folder_gives_its_visible_files_and_partitions(caplog):
     write("in/day=2/a.csv", "id\n2\n")
     write("in/day=1/a.csv", "id\n1\n")

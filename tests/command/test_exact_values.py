@@ -2,6 +2,7 @@
 
 import datetime
 import random
+import re
 
 import duckdb
 import pyarrow as pa
@@ -34,16 +35,16 @@ def test_values_are_those_that_python_reads(con, kind):
 @pytest.mark.parametrize(
     ("kind", "texts"),
     [
-        ("BIGINT", ["", "1.0", "1e3", "01", "1a", "1:", str(2**63)]),
+        ("BIGINT", ["", "1.0", "1e3", "01", "1a", "1:", "0x1F", "0b1", str(2**63)]),
         ("DOUBLE", ["", "01.5", "1.2.3", "1,5", "1./", str(2**53 + 1)]),
         ("DATE", ["2023-02-29", "2024-13-01", "2024-01-00", "2024-0a-01", "1-2-3", "2024-01-01 10:00"]),
-        ("TIME", ["25:00:00", "2024-01-01 10:00:00"]),
+        ("TIME", ["25:00:00", "10:00:00.0000001", "10:00:00+02", "2024-01-01 10:00:00"]),
         ("TIMESTAMP", ["1-2-3", "2024-01-01 10:00:00.0000001", "2024-01-01 10:00:00 CET"]),
     ],
 )
 def test_text_that_would_change_is_refused(con, kind, texts):
     for text in texts:
-        with pytest.raises(duckdb.ConversionException, match=f"The column 'c' holds '{text}'"):
+        with pytest.raises(duckdb.ConversionException, match=re.escape(f"The column 'c' holds '{text}'")):
             con.execute(f"SELECT lakeferry_cast('{text}', NULL::{kind}, 'c')")
 
 

@@ -54,6 +54,9 @@ def refusal(name, content):
         ("title.csv", f"Sales report\n\n{CLEAN}"),
         ("mark.json", CLEAN_JSON.encode("utf-8-sig")),
         ("wide.json", CLEAN_JSON.encode("utf-16")),
+        ("wide.csv.gz", gzip.compress(CLEAN.encode("utf-16"))),
+        ("marked-array.json", json.dumps(ROWS, default=str, indent=2).encode("utf-8-sig")),
+        ("marked.json.gz", gzip.compress(json.dumps(ROWS, default=str).encode("utf-8-sig"))),
         ("array.json", json.dumps(ROWS, default=str, indent=2)),
     ],
     ids=lambda value: value if len(value) < 20 else "",
@@ -74,6 +77,7 @@ def test_reads_as_the_clean_file(name, content):
         ("short-year.csv", respelled(CLEAN, "01-02-24", "04-03-24"), "--date-format '%d-%m-%y'"),
         ("month-names.csv", respelled(CLEAN, "1 Feb 2024", "4 Mar 2024"), "--date-format '%d %b %Y'"),
         ("month-first.json", respelled(CLEAN_JSON, "02-01-2024", "03-04-2024"), "--date-format '%m-%d-%Y'"),
+        ("marked.json.zst", zstandard.compress(json.dumps(ROWS, default=str).encode("utf-8-sig")), "-o format=array"),
         ("dots.json", respelled(CLEAN_JSON, "01.02.2024", "04.03.2024"), "--date-format '%d.%m.%Y'"),
     ],
     ids=lambda value: value if len(value) < 20 else "",
@@ -94,6 +98,7 @@ def test_another_character_set_needs_its_name(name, text):
     [
         ("apostrophes.csv", "a,b\n1,'tis\n2,dogs'\n", """--quote '"'""", {"a": 2, "b": "dogs'"}),
         ("raw.tsv", 'a\tb\n1\t"Hello\n2\tworld"\n', "--quote ''", {"a": 2, "b": 'world"'}),
+        ("late.tsv", "a\tb\n" + "0\tx\n" * 1500 + '1\t"Hello\n2\tworld"\n', "--quote ''", {"a": 2, "b": 'world"'}),
         ("years.csv", "land,2020,2021\nDE,1,2\n", "--header", {"land": "DE", "2020": 1, "2021": 2}),
         ("no-header.csv", "NA,a\n2,b\n", "--no-header --null NA", {"column0": 2, "column1": "b"}),
         ("both.csv", "1,5;2,5\n3,5;4,5\n", "--delimiter ; --decimal-separator ,", {"column0": 3.5, "column1": 4.5}),
@@ -104,6 +109,8 @@ def test_another_character_set_needs_its_name(name, text):
             {"a": 4.5, "b": 1},
         ),
         ("grouped.csv", "a,b\n" + '"1,000.5","1,000"\n' * 5000, "--thousands ,", {"a": 1000.5, "b": 1000}),
+        ("index.csv", ",a,b\n0,x,y\n", "--header", {"column0": 0, "a": "x", "b": "y"}),
+        ("nested.json", '{"a": [0.5, 9007199254740993]}', "--type a=VARCHAR[]", {"a": ["0.5", "9007199254740993"]}),
         ("hex.csv", "a\n0x1F\n", "--type a=VARCHAR", {"a": "0x1F"}),
         ("sex.csv", "a\nF\nF\n", "--type a=VARCHAR", {"a": "F"}),
         ("nanos.csv", "a\n1970-01-01T00:00:00.000000001Z\n", "--type a=TIMESTAMP_NS", {"a": pd.Timestamp(1)}),
@@ -115,6 +122,33 @@ def test_another_character_set_needs_its_name(name, text):
 def test_what_duckdb_would_misread_needs_a_flag(name, content, flags, last_row):
     assert flags.split()[0] in refusal(name, content)
     assert converted(name, content, *shlex.split(flags))[-1] == last_row
+
+
+def test_a_workbook_or_archive_under_another_name_is_named():
+    assert "a workbook" in refusal("a.csv", b"PK\x03\x04\x14\0")
+    assert "Add .gz" in refusal("a.json", gzip.compress(CLEAN_JSON.encode()))
+
+
+def test_pieces_of_a_split_file_need_the_names():
+    Path("a.csv").write_text("x,y\n1,2\n")
+    Path("b.csv").write_text("3,4\n5,6\n")
+    assert """-o 'names=["x", "y"]'""" in fails("convert", ".", "t.lance")
+    succeeds("convert", ".", "t.lance", "-o", 'names=["x", "y"]')
+    assert rows_of("t.lance") == [{"x": 1, "y": 2}, {"x": 3, "y": 4}, {"x": 5, "y": 6}]
+
+
+def test_blank_files_add_no_column(sampled):
+    for name, content in {
+        "a.csv": b"\r\n\r\n",
+        "b.csv.gz": gzip.compress(b""),
+        "d.csv": "".encode("utf-8-sig"),
+        "e.json": b"[]",
+    }.items():
+        Path(name).write_bytes(content)
+    assert "The files are empty" in fails("convert", ".", "t.lance")
+    Path("c.csv").write_text(CLEAN)
+    succeeds("convert", ".", "t.lance")
+    assert rows_of("t.lance") == ROWS
 
 
 def test_json_with_many_keys_is_not_silently_one_column():
@@ -214,6 +248,9 @@ def test_a_late_row_of_another_type_is_kept(usual, late, expected, sampled, capl
     [
         ("1", "12345678901234567890123"),
         ("0.5", str(2**53 + 1)),
+        ("1", "0x1F"),
+        ("10:00:00", "10:00:00.0000001"),
+        ("2024-01-01 10:00:00+02:00", "2024-01-01 10:00:00.000000001+02:00"),
         ("2024-01-01 10:00:00", "2024-01-01 10:00:00.000000001"),
     ],
 )
@@ -296,6 +333,14 @@ def test_a_late_json_row_gives_what_it_would_as_an_early_one(late, sampled, capl
     expected = converted("a.json", text, "--keep-text", "--sample-size", -1)
     assert converted("a.json", text, "--keep-text", "--sample-size", 5) == expected
     assert "Starting again" in caplog.text
+
+
+@pytest.mark.parametrize("flags", [[], ["--sample-size", -1]])
+def test_json_numbers_that_a_double_keeps_need_no_second_start(flags, sampled, caplog):
+    numbers = [0.5, float("nan"), float("inf"), float("-inf"), 10**16, -(2**63)]
+    rows = converted("a.json", json.dumps({"a": numbers}), *flags)
+    assert repr(rows) == repr([{"a": [float(number) for number in numbers]}])
+    assert not caplog.text
 
 
 def test_json_keys_of_several_types_need_no_second_start(sampled, caplog):

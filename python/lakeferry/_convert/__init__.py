@@ -138,5 +138,5 @@ def _part_size(
     has_indexes = any(name.endswith("_index_columns") for name in options)
     threads = int(select_value(con, "current_setting('threads')"))
     # A byte of plain text holds about a quarter as much as a compressed one.
-    is_plain = all(file.format in TEXT_FORMATS and not file.is_compressed for file in files)
+    is_plain = all(file.format in TEXT_FORMATS and not file.compression for file in files)
     return threads * (1024 if has_indexes else 512) * (4 if is_plain else 1) * _MIB

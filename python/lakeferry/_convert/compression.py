@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import duckdb
 
-from lakeferry._convert.files import TEXT_FORMATS, File
+from lakeferry._convert.files import File
 from lakeferry._running import execute, select_value, settings
 from lakeferry._sql import call
 
@@ -21,5 +21,5 @@ def refusing_cut_off_files(
 
 def check_compression(con: duckdb.DuckDBPyConnection, files: Sequence[File]) -> None:
     """Decompress the files, and do nothing else with them."""
-    if paths := [file.path for file in files if file.format in TEXT_FORMATS and file.is_compressed]:
+    if paths := [file.path for file in files if file.compression]:
         execute(con, f"FROM {call('lakeferry_check_compression', paths)}")

@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from lakeferry._convert.compression import check_compression
+from lakeferry._convert.doubts import unclear_header
 from lakeferry._convert.files import File
 from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan
 from lakeferry._errors import Error, log
@@ -17,6 +18,7 @@ from lakeferry._running import execute, select_records
 from lakeferry._sql import call, literal
 
 _HEADER_BYTES = 1 << 17
+_PEEK_BYTES = 4 << 20
 _MAX_TITLE_LINES = 6
 _ONLY_FOR_SNIFFING = ("sample_size", "all_varchar", "auto_type_candidates", "names", "normalize_names", "types")
 _ONLY_FOR_READING = ("filename", "hive_partitioning", "hive_types", "hive_types_autocast")
@@ -34,12 +36,22 @@ class Layout:
     def text_scan(self, files: tuple[File, ...]) -> Scan:
         return self.scan(files, {name: "VARCHAR" for name, _ in self.columns}, {})
 
+    def start_scan(self, files: tuple[File, ...]) -> Scan:
+        """A `text_scan` for the first rows."""
+        return replace(self, dialect=_peeking(self.dialect)).text_scan(files)
+
     def has_own_format(self, kind: str) -> bool:
         """Whether values of this type are dates that are not spelled as in ISO 8601."""
-        return kind in FORMAT_OPTIONS and self.dialect[FORMAT_OPTIONS[kind]] not in (None, "%Y-%m-%d")
+        return kind in FORMAT_OPTIONS and self.dialect.get(FORMAT_OPTIONS[kind]) not in (None, "%Y-%m-%d")
+
+
+def _peeking(options: Mapping[str, Any]) -> Mapping[str, Any]:
+    """DuckDB would fetch and decompress 32 MB before it looks at a row."""
+    return options if {"max_line_size", "maximum_line_size"} & set(options) else {"buffer_size": _PEEK_BYTES, **options}
 
 
 def find_layouts(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: Reading) -> list[Layout]:
+    """That of a file with nothing but blank lines has no columns."""
     # A line that starts with '#' is a row unless the user says otherwise.
     options = {"comment": "", **reading.options}
     if reading.samples:
@@ -61,7 +73,7 @@ def _sampled_layouts(con: duckdb.DuckDBPyConnection, files: Sequence[File], opti
     found = dict(zip(samples, _for_each(con, samples, lambda con, file: _layout_of(con, file, options)), strict=True))
     first = found[files[0]]
     guesses_dates = any(first.has_own_format(kind) and name not in options for kind, name in FORMAT_OPTIONS.items())
-    is_shared = not guesses_dates and not first.dialect["skip"] and all(each == first for each in found.values())
+    is_shared = not guesses_dates and first.dialect.get("skip") == 0 and all(each == first for each in found.values())
 
     def find(con: duckdb.DuckDBPyConnection, file: File) -> Layout:
         if file in found:
@@ -81,7 +93,7 @@ def _starts_with_header(con: duckdb.DuckDBPyConnection, file: File, layout: Layo
 
 def _sniff(con: duckdb.DuckDBPyConnection, file: File, options: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if name not in _ONLY_FOR_READING}
-    [found] = select_records(con, call("sniff_csv", file.pattern, **given))
+    [found] = select_records(con, call("sniff_csv", file.pattern, **_peeking(given)))
     found["names"] = [column["name"] for column in found["Columns"]]
     return {name: None if value == "(empty)" else value for name, value in found.items()}
 
@@ -108,6 +120,8 @@ def _layout_of(con: duckdb.DuckDBPyConnection, file: File, options: Mapping[str,
     except duckdb.InvalidInputException:
         _raise_first_bad_line(con, file, options)
         raise
+    if found["names"] == ["column0"] and not _first_lines(con, file, options, 1, "trim(line) <> ''"):
+        return Layout({}, ())
     # When no delimiter suits every row, the sniffer settles for one that is in none.
     if len(found["names"]) == 1 and "delim" not in options:
         _raise_first_bad_line(con, file, options)
@@ -119,6 +133,8 @@ def _layout_of(con: duckdb.DuckDBPyConnection, file: File, options: Mapping[str,
             f"The first line of '{file}' names few of the columns, as a title would. "
             f"Add --skip {next(named, 'N')} to start at the header, or --header if it is the header"
         )
+    if not found["HasHeader"] and not {"header", "names"} & set(options):
+        _check_for_unnamed_index(con, file, _layout(found, options))
     if found["Quote"] == "'" and "quote" not in options:
         raise Error(
             f"'{file}' has values between apostrophes. Add --quote \"'\" if those enclose values, "
@@ -149,6 +165,21 @@ def _with_grouped_numbers(
     return columns
 
 
+def _check_for_unnamed_index(con: duckdb.DuckDBPyConnection, file: File, layout: Layout) -> None:
+    """pandas and R give the first column no name. Above columns of text, the sniffer takes that for a row."""
+    rows = execute(con, f"{layout.start_scan((file,)).sql()} LIMIT 2")
+    if len(rows) == 2 and len(rows[0]) > 1 and rows[0][0] is None and None not in (*rows[0][1:], rows[1][0]):
+        raise unclear_header(file, layout.dialect["delim"].join(value or "" for value in rows[0]))
+
+
+def _first_lines(
+    con: duckdb.DuckDBPyConnection, file: File, options: Mapping[str, Any], count: int, condition: str = "true"
+) -> list[str]:
+    lines = {"auto_detect": False, "columns": {"line": "VARCHAR"}, "delim": "\x01", "quote": "", "strict_mode": False}
+    reader = call("read_csv", file.pattern, **lines, header=False, encoding=options.get("encoding"))
+    return [line or "" for (line,) in execute(con, f"SELECT line FROM {reader} WHERE {condition} LIMIT {count}")]
+
+
 def _lacks_names(found: Mapping[str, Any]) -> bool:
     unnamed = [bool(re.fullmatch(rf"column0*{at}", name)) for at, name in enumerate(found["names"])]
     return sum(unnamed) > len(unnamed) / 2 or unnamed == [False, True]
@@ -171,10 +202,7 @@ def _check_skipped_lines(
 ) -> None:
     """The sniffer drops every line before the widest one. Those are titles only if a real header follows them."""
     count = found["SkipRows"]
-    lines = {"auto_detect": False, "columns": {"line": "VARCHAR"}, "delim": "\x01", "quote": "", "strict_mode": False}
-    reader = call("read_csv", file.pattern, **lines, header=False, encoding=options.get("encoding"))
-    skipped = con.execute(f"SELECT line FROM {reader} LIMIT {min(count, 1000)}").fetchall()
-    titles = [line[:80] for (line,) in skipped if line and line.strip()]
+    titles = [line[:80] for line in _first_lines(con, file, options, min(count, 1000)) if line.strip()]
     has_typed_column = any(column["type"] != "VARCHAR" for column in found["Columns"])
     if titles and not (found["HasHeader"] and has_typed_column and count <= _MAX_TITLE_LINES):
         raise Error(

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import duckdb
 
+from lakeferry._convert.files import File
 from lakeferry._convert.scan import FORMAT_OPTIONS, Reading, Scan
 from lakeferry._errors import Error, log
 from lakeferry._running import execute
@@ -21,6 +22,7 @@ _FIRST_ROWS = 1000
 _SEARCHED_ROWS = 2_000_000
 
 ISO_DATE = r"\d{4}-\d\d-\d\d"
+NANOSECONDS = r"\.\d{6}0*[1-9]"
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?([T ].*)?")
 _DATE_SHAPE = re.compile(r"\w{1,9}[-/. ]\w{1,9},?[-/. ]\d{2,4}( .*)?")
@@ -66,15 +68,8 @@ def raise_doubts(
 def raise_doubts_on_layout(
     text: Scan, first: Mapping[str, list[str]], types: Mapping[str, str], reading: Reading
 ) -> None:
-    """Of a CSV file: its header may have been taken for a row or the reverse, and several rows for one."""
+    """Of a CSV file: its header may have been taken for a row, or the reverse."""
     file, delimiter = text.files[0], text.options["delim"]
-    if "quote" not in reading.options and delimiter == "\t":
-        for value in itertools.chain.from_iterable(first.values()):
-            if "\n" in value and value.count("\t") >= max(len(types) - 1, 1):
-                raise Error(
-                    f"Quotes in '{file}' enclose what looks like several rows, {value[:80]!r}. "
-                    "Add --quote '' if they are part of the text, or --quote '\"' if that is one value"
-                )
     if "header" in reading.options or "names" in reading.options:
         return
     if text.options["header"]:
@@ -88,8 +83,11 @@ def raise_doubts_on_layout(
         if "delim" not in reading.options and any(re.fullmatch(r"\d+;.*", value) for value in line):
             raise Error(f"'{file}' has both commas and semicolons between numbers. Add the right --delimiter")
     if is_unclear:
-        shown = delimiter.join(line)[:80]
-        raise Error(f"The first line of '{file}', {shown!r}, may be a header or a row. Add --header or --no-header")
+        raise unclear_header(file, delimiter.join(line))
+
+
+def unclear_header(file: File, line: str) -> Error:
+    return Error(f"The first line of '{file}', {line[:80]!r}, may be a header or a row. Add --header or --no-header")
 
 
 @dataclass(frozen=True)
@@ -156,7 +154,7 @@ class _Column:
             self._fail(f"seems to hold dates, such as '{self.values[0]}'", *map(_date_flag, formats))
 
     def _check_for_nanoseconds(self) -> None:
-        if fine := next((value for value in self.values if re.search(r"\.\d{6}0*[1-9]", value)), None):
+        if fine := next((value for value in self.values if re.search(NANOSECONDS, value)), None):
             self._fail(f"holds '{fine}', which is finer than microseconds", self._type_flag("TIMESTAMP_NS"))
 
     def _check_for_codes(self, kind: str) -> None:

@@ -40,14 +40,15 @@ class File:
         return self.path if _is_web(self.path) else glob.escape(self.path)
 
     @property
-    def is_compressed(self) -> bool:
-        return str(self).lower().endswith(tuple(_COMPRESSIONS))
+    def compression(self) -> str | None:
+        """Of CSV or JSON."""
+        return _COMPRESSIONS.get(Path(str(self)).suffix.lower()) if self.format in TEXT_FORMATS else None
 
     @property
-    def unseen_compression(self) -> str | None:
-        """DuckDB's readers of text know a compression only by a suffix in lower case."""
-        suffix = Path(str(self)).suffix
-        return _COMPRESSIONS.get(suffix.lower()) if self.format in TEXT_FORMATS and not suffix.islower() else None
+    def keys(self) -> set[str]:
+        """Of its folders named `key=value`, in lower case."""
+        folders = str(self).split("/")[:-1] if self.format in ("parquet", *TEXT_FORMATS) else []
+        return {name.partition("=")[0].lower() for name in folders if name.count("=") == 1 and name[0] != "="}
 
     def __str__(self) -> str:
         return _without_query(self.path)

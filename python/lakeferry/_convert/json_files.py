@@ -11,6 +11,7 @@ from duckdb.sqltypes import BIGINT, TINYINT, VARCHAR, DuckDBPyType
 from lakeferry._convert.doubts import ISO_DATE, first_values, raise_doubts
 from lakeferry._convert.files import File
 from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan, cast, exact_cast
+from lakeferry._convert.text_files import can_open
 from lakeferry._errors import Error
 from lakeferry._running import columns_of, execute
 from lakeferry._sql import call, identifier, literal
@@ -42,18 +43,16 @@ def json_scans(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: R
         detecting = {**reading.options, "sample_size": -1, "maximum_sample_files": -1}
     keys_only = {**detecting, "hive_partitioning": False, "filename": None}
     detected = columns_of(con, f"FROM {call('read_json', [file.pattern for file in files], **keys_only)}")
-    if list(detected) == ["json"] and detected["json"].startswith("MAP") and "records" not in reading.options:
-        raise Error(
-            f"The objects in '{files[0]}' have very many or rare keys. Say how to read them:\n"
-            "  -o map_inference_threshold=-1 -o field_appearance_threshold=0, for a column each\n"
-            "  -o records=false, for one column of maps"
-        )
+    if list(detected) == ["json"]:
+        if not execute(con, f"SELECT 1 FROM ({_documents(files, reading).sql()}) LIMIT 1"):
+            return []
+        _check_single_column(files, detected["json"], reading)
     as_text = {name: _retyped(con.sqltype(kind), _AS_TEXT) for name, kind in detected.items()}
     if reading.samples:
         if not (text := _checked_scan(con, files, as_text, reading)):
             return json_scans(con, files, replace(reading, samples=False))
     else:
-        _check_ends_of_arrays(con, files, reading)
+        _check_all_rows(con, files, as_text, reading)
         if "columns" in reading.options or _has_invented_names(detected):
             return [Scan("read_json", tuple(files), detecting, whole=True)]
         text = _plain_scan(con, files, as_text, reading)
@@ -69,10 +68,42 @@ def json_scans(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: R
     return [replace(text, replacements={**text.replacements, **dates})]
 
 
-def _check_ends_of_arrays(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: Reading) -> None:
-    """`read_json` accepts an array that breaks off after a comma."""
+def _documents(files: Sequence[File], reading: Reading) -> Scan:
     options = {name: value for name, value in reading.options.items() if name in _OPTIONS_OF_PARSING}
-    execute(con, f"SELECT count(*) FROM ({Scan('lakeferry_read_json', tuple(files), options).sql()})")
+    return Scan("lakeferry_read_json", tuple(files), {**options, "hive_partitioning": False})
+
+
+def _check_single_column(files: Sequence[File], kind: str, reading: Reading) -> None:
+    if kind.startswith("MAP") and "records" not in reading.options:
+        raise Error(
+            f"The objects in '{files[0]}' have very many or rare keys. Say how to read them:\n"
+            "  -o map_inference_threshold=-1 -o field_appearance_threshold=0, for a column each\n"
+            "  -o records=false, for one column of maps"
+        )
+    # Only of other files can we see whether they start with a byte-order mark.
+    is_lists = kind.endswith(")[]") and not all(map(can_open, files))
+    if is_lists and not {"format", "records"} & set(reading.options):
+        raise Error(
+            f"Each row of '{files[0]}' would be a whole list of objects. Say how to read it:\n"
+            "  -o format=array, for one array after a byte-order mark\n"
+            "  -o records=false, for one column of lists"
+        )
+
+
+def _check_all_rows(
+    con: duckdb.DuckDBPyConnection, files: Sequence[File], columns: Mapping[str, DuckDBPyType], reading: Reading
+) -> None:
+    """`read_json` accepts an array that breaks off after a comma, and rounds nested integers beside floats."""
+    scan = _documents(files, reading)
+    anything = con.sqltype("JSON")
+    nested = {
+        name: _retyped(kind, {"hugeint": anything, "ubigint": anything})
+        for name, kind in columns.items()
+        if kind.id in _NESTED and "DOUBLE" in str(kind) and name not in reading.types
+    }
+    if nested and not _has_invented_names(columns) and not {"columns", "ignore_errors"} & set(reading.options):
+        scan = replace(scan, json_type=str(duckdb.struct_type(dict.fromkeys(columns, anything) | nested)))
+    execute(con, f"SELECT count(*) FROM ({scan.sql()})")
 
 
 def _plain_scan(

@@ -1,15 +1,16 @@
 """Unite a column that holds exact numbers in some files and floats in others. DuckDB would round the exact ones."""
 
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import duckdb
 
 from lakeferry._convert.files import File
-from lakeferry._convert.scan import Scan
+from lakeferry._convert.scan import Scan, union, unless
 from lakeferry._running import columns_of, execute
-from lakeferry._sql import call, identifier, literal
+from lakeferry._sql import call, identifier
 
 _FLOATS = ("FLOAT", "DOUBLE")
 
@@ -45,27 +46,39 @@ def unite_numbers(con: duckdb.DuckDBPyConnection, scans: Sequence[Scan], types: 
     exact = {name.lower() for each in columns for name, kind in each.items() if _is_exact(kind)}
     mixed = floats & exact
     wanted = {name.lower(): kind for name, kind in types.items()}
+    nested = _united_nested_floats(con, scans, columns)
     united = []
     for scan, own in zip(scans, columns, strict=True):
         replacements = dict(scan.replacements)
         for name, kind in own.items():
-            if name.lower() in mixed:
-                value = replacements.get(name, identifier(name))
-                replacements[name] = _converted(name, value, kind, wanted.get(name.lower()))
+            key, value = name.lower(), replacements.get(name, identifier(name))
+            if key in wanted and (key in mixed or key in nested):
+                replacements[name] = f"CAST({value} AS {wanted[key]})"
+            elif key in mixed and _is_exact(kind):
+                replacements[name] = f"CAST({_checked(name, value, kind, 'DOUBLE')} AS DOUBLE)"
+            elif nested.get(key, kind) != kind and re.search("INT|DECIMAL", kind):
+                replacements[name] = _checked(name, value, kind, nested[key])
         united.append(replace(scan, replacements=replacements))
     return united
+
+
+def _united_nested_floats(
+    con: duckdb.DuckDBPyConnection, scans: Sequence[Scan], columns: Sequence[Mapping[str, str]]
+) -> dict[str, str]:
+    """The types that lists, structs and maps with floats in them get, by name in lower case."""
+    united = columns_of(con, union(scans)) if any(each != columns[0] for each in columns) else {}
+    return {name.lower(): kind for name, kind in united.items() if re.search(r"(FLOAT|DOUBLE)[\[,)]", kind)}
 
 
 def _is_exact(kind: str) -> bool:
     return kind.endswith(("INT", "INTEGER")) or (kind.startswith("DECIMAL") and kind.endswith(")"))
 
 
-def _converted(name: str, value: str, kind: str, wanted: str | None) -> str:
-    if wanted or not _is_exact(kind):
-        return f"CAST({value} AS {wanted})" if wanted else value
-    problem = literal(
-        f"The column '{name}' holds floats in some files, and in others a number that a float would round: "
+def _checked(name: str, value: str, kind: str, united: str) -> str:
+    """`value`, or an error if the type `united` would change it."""
+    return unless(
+        f"TRY_CAST(CAST({value} AS {united}) AS {kind}) IS DISTINCT FROM {value}",
+        value,
+        f"The column '{name}' holds floats in some files, and in others a number that a float would round: ",
+        f". Choose a type with --type, such as '{name}={kind}' or '{name}=VARCHAR'",
     )
-    remedy = literal(f". Choose a type with --type, such as '{name}={kind}' or '{name}=VARCHAR'")
-    is_rounded = f"TRY_CAST(CAST({value} AS DOUBLE) AS {kind}) IS DISTINCT FROM {value}"
-    return f"CASE WHEN {is_rounded} THEN error({problem} || {value} || {remedy}) ELSE CAST({value} AS DOUBLE) END"

@@ -80,3 +80,9 @@ def cast(column: str, kind: str) -> str:
 def exact_cast(column: str, kind: str, text: str | None = None) -> str:
     """Stops where `cast` would round 1.5, or cut 007 or a date's time. `text` stands in for the column's value."""
     return f"lakeferry_cast({text or cast(column, 'VARCHAR')}, NULL::{kind}, {literal(column)})"
+
+
+def unless(fault: str, value: str, before: str, after: str) -> str:
+    """`value`, or where the condition `fault` holds, an error that shows it between two texts."""
+    message = f"{literal(before)} || left(CAST({value} AS VARCHAR), 80) || {literal(after)}"
+    return f"CASE WHEN {fault} THEN error({message}) ELSE {value} END"

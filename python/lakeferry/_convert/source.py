@@ -1,11 +1,7 @@
 """Turn files into the reader calls and the one query that give their rows."""
 
-import codecs
 import contextlib
 import itertools
-import json
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,15 +13,18 @@ from lakeferry._convert.files import HUGGING_FACE, TEXT_FORMATS, File, is_url
 from lakeferry._convert.json_files import json_scans
 from lakeferry._convert.numbers import have_one_schema, runs_of_like_numbers, unite_numbers
 from lakeferry._convert.scan import Reading, Scan, cast, union
+from lakeferry._convert.text_files import can_open, in_utf8, is_marked_array
 from lakeferry._errors import Error
-from lakeferry._sql import literal, star
+from lakeferry._running import columns_of, execute
+from lakeferry._sql import identifier, literal, star
 
 # Finding the types in all rows takes several times as long as a conversion, on one thread.
 _UNSAMPLED_BYTES = 4 << 20
 _FLAGS = """Flags that may help:
   --type COLUMN=VARCHAR, --null-padding, --quote or --encoding, for rows that do not fit
   --query 'SELECT * RENAME ("a.b" AS a_b) FROM source', for other names
-  -o NAME=VALUE, for any option of DuckDB's reader. CSV with mixed line ends needs -o strict_mode=false"""
+  -o NAME=VALUE, for any option of DuckDB's reader. CSV with mixed line ends needs -o strict_mode=false,
+    very long rows -o max_line_size=BYTES, and in JSON -o maximum_object_size=BYTES"""
 
 
 @contextlib.contextmanager
@@ -55,17 +54,50 @@ def plan_scans(
 ) -> list[Scan]:
     """Text that is not UTF-8 is copied to `scratch`, and refused without one."""
     files = [file for file in files if file.size > 0 or file.format not in TEXT_FORMATS or is_url(file.path)]
-    if not files:
-        raise Error("The files are empty, so there are no columns to write")
     formats = {file.format for file in files}
-    own_options = _share_options(con, formats, reading) if len(formats) > 1 else dict.fromkeys(formats, reading)
+    readings = _share_options(con, formats, reading) if len(formats) > 1 else dict.fromkeys(formats, reading)
+    prepared = (_prepared(file, readings[file.format], scratch) for file in files)
     scans = []
-    for (format, compression), run in itertools.groupby(files, key=lambda file: (file.format, file.unseen_compression)):
-        own = own_options[format]
-        if compression:
-            own = replace(own, options={"compression": compression, **own.options})
-        scans += _scans_of(con, format, tuple(run), own, scratch)
-    return unite_numbers(con, scans, reading.types)
+    # DuckDB reads no partitions from files whose folders have different keys.
+    for (format, own, _), run in itertools.groupby(prepared, key=lambda pair: (pair[0].format, pair[1], pair[0].keys)):
+        scans += _scans_of(con, format, tuple(file for file, _ in run), own)
+    if not scans:
+        raise Error("The files are empty, so there are no columns to write")
+    return unite_numbers(con, [_keeping_own_columns(con, scan) for scan in scans], reading.types)
+
+
+def _prepared(file: File, reading: Reading, scratch: Path | None) -> tuple[File, Reading]:
+    """The file to read, and how."""
+    options = dict(reading.options)
+    if can_open(file) and "compression" not in options:
+        file = in_utf8(file, options.pop("encoding", None), scratch)
+    # DuckDB knows a compression only by a suffix in lower case at the very end.
+    if file.compression and not file.path.endswith((".gz", ".zst")):
+        options.setdefault("compression", file.compression)
+    if is_marked_array(file):
+        options.setdefault("format", "array")
+    return file, replace(reading, options=options)
+
+
+def _keeping_own_columns(con: duckdb.DuckDBPyConnection, scan: Scan) -> Scan:
+    """DuckDB would put the value of a folder `key=value` in the place of the files' own column of that name."""
+    file = scan.files[0]
+    if not file.keys or "hive_partitioning" in scan.options or "hive_types" in scan.options:
+        return scan
+    plain = replace(scan, options={**scan.options, "hive_partitioning": False})
+    own = file.keys & {name.lower() for name in columns_of(con, plain.sql())}
+    if own == file.keys:
+        return plain
+    for name in own:
+        column = f"SELECT {identifier(name)} AS value FROM"
+        pairs = f"({column} ({plain.sql()})) own POSITIONAL JOIN ({column} ({scan.sql()})) folder"
+        differ = "own.value IS DISTINCT FROM cast_to_type(folder.value, own.value)"
+        if execute(con, f"SELECT 1 FROM {pairs} WHERE coalesce(TRY({differ}), true) LIMIT 1"):
+            raise Error(
+                f"The files like '{file}' have a column '{name}' that differs from their folders of that name. "
+                "Add -o hive_partitioning=false for the files' values, or -o hive_partitioning=true for the folders'"
+            )
+    return scan
 
 
 def query_of(scans: Sequence[Scan], reading: Reading) -> str:
@@ -85,15 +117,8 @@ def _share_options(con: duckdb.DuckDBPyConnection, formats: set[str], reading: R
     }
 
 
-def _scans_of(
-    con: duckdb.DuckDBPyConnection, format: str, files: tuple[File, ...], reading: Reading, scratch: Path | None
-) -> list[Scan]:
+def _scans_of(con: duckdb.DuckDBPyConnection, format: str, files: tuple[File, ...], reading: Reading) -> list[Scan]:
     if format in TEXT_FORMATS:
-        if not any(is_url(file.path) or file.is_compressed for file in files):
-            options = dict(reading.options)
-            encoding = options.pop("encoding", None)
-            files = tuple(_in_utf8(file, encoding, scratch) for file in files)
-            reading = replace(reading, options=options)
         return (csv_scans if format == "csv" else json_scans)(con, files, reading)
     if format == HUGGING_FACE:
         return [Scan("read_huggingface", (file,), reading.options, whole=True) for file in files]
@@ -102,23 +127,3 @@ def _scans_of(
         options = {"union_by_name": True, **reading.options}
         return [Scan("read_parquet", run, options) for run in runs_of_like_numbers(con, files)]
     return [Scan(f"read_{format}", files, reading.options)]
-
-
-def _in_utf8(file: File, encoding: str | None, scratch: Path | None) -> File:
-    """DuckDB's JSON reader knows only UTF-8, and its CSV reader few encodings more."""
-    original = Path(file.path)
-    with original.open("rb") as start:
-        encoding = encoding or json.detect_encoding(start.read(4))
-    try:
-        if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
-            return file
-        if scratch is None:
-            raise Error(f"'{file}' is {encoding} text, and a conversion on Ray needs UTF-8. Leave out --ray")
-        # Under its whole path, which may name partitions.
-        copy = Path(tempfile.mkdtemp(dir=scratch), *(part for part in original.parts[1:] if part != ".."))
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        with original.open(encoding=encoding, newline="") as text, copy.open("w", encoding="utf-8", newline="") as out:
-            shutil.copyfileobj(text, out)
-    except (LookupError, UnicodeError) as error:
-        raise Error(f"Cannot read '{file}' as {encoding}: {error}. Name its character set with --encoding") from error
-    return replace(file, path=str(copy))

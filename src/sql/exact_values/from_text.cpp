@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <string_view>
 
 #include "duckdb/common/exception/conversion_exception.hpp"
@@ -13,7 +15,6 @@
 #include "duckdb/common/types/timestamp.hpp"
 
 #include "ducklake/duckdb_versions.hpp"
-#include "sql/exact_values/doubles.hpp"
 
 namespace lakeferry::sql {
 namespace {
@@ -69,12 +70,15 @@ bool Parse(const string_t& text, int64_t& value) {
     value = static_cast<int64_t>(digits);
     return true;
   }
-  return duckdb::TryCast::Operation(text, value, kStrict);
+  // DuckDB would take the code 0x1F for 31.
+  return duckdb::TryCast::Operation(text, value, kStrict) &&
+         std::ranges::none_of(view, [](char character) { return character > '9'; });
 }
 
 // An integer, unlike a decimal fraction, is meant to the last digit.
 bool IsRoundedInteger(std::string_view text, double value) {
-  if (!MayBeRounded(value) || text.find_first_not_of(" +-0123456789") != std::string_view::npos) {
+  constexpr double kLeastInexact = 0x1p53;
+  if (std::abs(value) < kLeastInexact || text.find_first_not_of(" +-0123456789") != std::string_view::npos) {
     return false;
   }
   return text.find(fmt::format("{:.0f}", value)) == std::string_view::npos;
@@ -103,8 +107,15 @@ bool Parse(const string_t& text, duckdb::date_t& value) {
   return view.find('-') > 3 && duckdb::TryCast::Operation(text, value, kStrict);
 }
 
+bool IsFinerThanMicroseconds(std::string_view time) {
+  constexpr size_t kPointAndSixDigits = 7;
+  const size_t point = time.find('.');
+  return point != std::string_view::npos &&
+         time.find_first_of("123456789", point + kPointAndSixDigits) != std::string_view::npos;
+}
+
 bool Parse(const string_t& text, duckdb::dtime_t& value) {
-  return duckdb::TryCast::Operation(text, value, kStrict);
+  return duckdb::TryCast::Operation(text, value, kStrict) && !IsFinerThanMicroseconds(View(text));
 }
 
 bool Parse(const string_t& text, duckdb::timestamp_t& value) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <memory>
 #include <string_view>
@@ -12,7 +14,6 @@
 #include "duckdb/common/types/data_chunk.hpp"
 
 #include "ducklake/duckdb_versions.hpp"
-#include "sql/exact_values/doubles.hpp"
 #include "yyjson.hpp"
 
 namespace lakeferry::sql {
@@ -35,6 +36,16 @@ std::string_view Text(yyjson_val* value) {
   return {unsafe_yyjson_get_str(value), unsafe_yyjson_get_len(value)};
 }
 
+std::string AsJson(yyjson_val* value) {
+  size_t size = 0;
+  const std::unique_ptr<char, decltype(&std::free)> text(yyjson_val_write(value, YYJSON_WRITE_ALLOW_INF_AND_NAN, &size),
+                                                         &std::free);
+  if (!text) {
+    throw std::bad_alloc();
+  }
+  return {text.get(), size};
+}
+
 [[noreturn]] void Refuse(std::string_view key, std::string_view problem) {
   throw duckdb::ConversionException(fmt::format("The JSON key '{:.100}' {}", key, problem));
 }
@@ -47,7 +58,7 @@ void ForEachPresent(std::string_view key, Values values, Vector& result, const T
     if (value == nullptr || unsafe_yyjson_is_null(value)) {
       duckdb::FlatVector::SetNull(result, row, true);
     } else if (!take(row, value)) {
-      Refuse(key, fmt::format("holds a value of another type: {}", yyjson_get_type_desc(value)));
+      Refuse(key, fmt::format("holds {:.100}, which the type of its other values cannot keep", AsJson(value)));
     }
     ++row;
   }
@@ -78,17 +89,11 @@ void FillText(std::string_view key, Values values, Vector& result) {
 }
 
 void FillJson(std::string_view key, Values values, Vector& result) {
-  auto* texts = compat::Cells<duckdb::string_t>(result);
-  ForEachPresent(key, values, result, [&](size_t row, yyjson_val* value) {
-    size_t size = 0;
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        yyjson_val_write(value, YYJSON_WRITE_ALLOW_INF_AND_NAN, &size), &std::free);
-    if (!text) {
-      throw std::bad_alloc();
-    }
-    texts[row] = duckdb::StringVector::AddStringOrBlob(result, text.get(), size);
-    return true;
-  });
+  FillLeaf<duckdb::string_t>(
+      key, values, result, [](yyjson_val* /*value*/) { return true; },
+      [&](yyjson_val* value) {
+        return duckdb::StringVector::AddStringOrBlob(result, duckdb::string_t(AsJson(value)));
+      });
 }
 
 // The fields of a struct. Keys mostly come in the same order, which spares the look-up.
@@ -188,8 +193,26 @@ bool IsBigint(yyjson_val* value) {
   return unsafe_yyjson_is_sint(value) || (unsafe_yyjson_is_uint(value) && unsafe_yyjson_get_sint(value) >= 0);
 }
 
+// NaN, Infinity and integers beyond 64 bits stay raw text.
+double AsDouble(yyjson_val* value) {
+  if (!unsafe_yyjson_is_raw(value)) {
+    return yyjson_get_num(value);
+  }
+  double number = 0;
+  std::from_chars(Text(value).data(), Text(value).data() + Text(value).size(), number);
+  return number;
+}
+
+// Integers must survive to the last digit.
 bool IsDouble(yyjson_val* value) {
-  return yyjson_is_real(value) || (yyjson_is_int(value) && !MayBeRounded(yyjson_get_num(value)));
+  const double number = AsDouble(value);
+  if (unsafe_yyjson_is_uint(value)) {
+    return number < 0x1p64 && static_cast<uint64_t>(number) == unsafe_yyjson_get_uint(value);
+  }
+  if (unsafe_yyjson_is_sint(value)) {
+    return number < 0x1p63 && static_cast<int64_t>(number) == unsafe_yyjson_get_sint(value);
+  }
+  return unsafe_yyjson_is_real(value) || !std::isfinite(number);
 }
 
 void Fill(std::string_view key, Values values, Vector& result) {
@@ -199,7 +222,7 @@ void Fill(std::string_view key, Values values, Vector& result) {
     case duckdb::LogicalTypeId::BIGINT:
       return FillLeaf<int64_t>(key, values, result, kInlined<IsBigint>, kInlined<yyjson_get_sint>);
     case duckdb::LogicalTypeId::DOUBLE:
-      return FillLeaf<double>(key, values, result, kInlined<IsDouble>, kInlined<yyjson_get_num>);
+      return FillLeaf<double>(key, values, result, kInlined<IsDouble>, kInlined<AsDouble>);
     case duckdb::LogicalTypeId::VARCHAR:
       return result.GetType().IsJSONType() ? FillJson(key, values, result) : FillText(key, values, result);
     case duckdb::LogicalTypeId::STRUCT:
