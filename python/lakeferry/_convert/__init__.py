@@ -79,7 +79,6 @@ def convert(
             return Conversion(0, len(files), parts=0, already_committed=True)
         job = find_unfinished(con, target, inputs) if resume else None
 
-        stack.enter_context(naming_flags(files))
         scratch = None if ray else Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lakeferry-")))
         workers = Workers(f"SET TimeZone = {literal(zone)};\n{init or ''}", threads or 1, memory_limit)
         cluster = Cluster(stack, ray_address, workers) if ray else None
@@ -87,6 +86,7 @@ def convert(
             size = _part_size(con, part_size, files, cluster, options)
             job = Job.new(target, inputs, size, is_worth_sampling(files, reading))
         attempt = Attempt(con, job, files, reading, query, options, scratch, cluster, not obstacle, resume, on_progress)
+        stack.enter_context(naming_flags(files))
         try:
             return attempt.run()
         except duckdb.ConversionException as error:
