@@ -39,7 +39,7 @@ class StrictFile final : public duckdb::CompressedFile {
   StrictFile(ClientContext& client, duckdb::CompressedFileSystem& files, FileCompressionType type,
              const std::string& location, Handle file)
       : CompressedFile(files, std::move(file), location),
-        type_(std::move(type)),
+        type_(type),
         pool_(std::make_shared<warc::BlockPool>(std::make_shared<QueryRuntime>(client))),
         archive_(warc::OpenArchive({read_warc::PublicName(location), std::make_unique<HandleReader>(*child_handle),
                                     duckdb::FileSystem::IsRemoteFile(location)},
@@ -79,7 +79,7 @@ bool IsStrict(duckdb::QueryContext query) {
 template <typename Original>
 class StrictFiles final : public Original {
  public:
-  explicit StrictFiles(FileCompressionType type) : type_(std::move(type)) {}
+  explicit StrictFiles(FileCompressionType type) : type_(type) {}
 
   Handle OpenCompressedFile(duckdb::QueryContext query, Handle file, bool write) override {
     if (write || !IsStrict(query)) {

@@ -1,7 +1,9 @@
 """A real Ray cluster of two nodes on loopback, and the one that `--ray` starts."""
 
+import gzip
 import json
 import subprocess
+import traceback
 from pathlib import Path
 
 import duckdb
@@ -80,6 +82,14 @@ def test_a_failed_task_gives_its_own_error_and_leaves_nothing(cluster, con):
         lakeferry.convert("in", "t.lance", ray=True, part_size=1, types={"id": "TINYINT"})
     assert not Path("t.lance").exists()
     assert "has 1 CPU" in fails("convert", "in", "t.lance", "--ray", "--threads", 64)
+
+
+def test_a_task_refuses_a_compressed_file_that_was_cut_off(cluster):
+    # Far more rows than the driver looks at.
+    Path("a.csv.gz").write_bytes(gzip.compress(b"n,text\n" + (b"1," + b"x" * 200 + b"\n") * 200_000, 1)[:-8])
+    with pytest.raises(duckdb.Error, match="is cut off") as caught:
+        lakeferry.convert("a.csv.gz", "t.lance", ray=True)
+    assert "cluster.py" in "".join(traceback.format_exception(caught.value))
 
 
 def test_the_flag_alone_starts_ray(con):

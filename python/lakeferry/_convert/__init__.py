@@ -83,7 +83,7 @@ def convert(
         workers = Workers(f"SET TimeZone = {literal(zone)};\n{init or ''}", threads or 1, memory_limit)
         cluster = Cluster(stack, ray_address, workers) if ray else None
         if job is None:
-            size = _part_size(con, part_size, files, cluster, options)
+            size = _part_size(con, part_size, files, cluster)
             job = Job.new(target, inputs, size, is_worth_sampling(files, reading))
         attempt = Attempt(con, job, files, reading, query, options, scratch, cluster, not obstacle, resume, on_progress)
         stack.enter_context(naming_flags(files))
@@ -127,16 +127,14 @@ def _part_size(
     wanted: ByteSize | None,
     files: Sequence[File],
     cluster: Cluster | None,
-    options: CopyOptions,
 ) -> int:
     if wanted is not None:
         text = f"{wanted}B" if str(wanted).isdigit() else wanted
         return max(int(select_value(con, call("parse_formatted_bytes", text))), 1)
     if cluster:
         return min(max(sum(map(weight, files)) // (4 * cluster.cpus()), 32 * _MIB), 1024 * _MIB)
-    # Each part has its own index segments, and a query has to look into all of them.
-    has_indexes = any(name.endswith("_index_columns") for name in options)
+    # Threads idle at the end of a part, and a query has to look into the index segments of each.
     threads = int(select_value(con, "current_setting('threads')"))
     # A byte of plain text holds about a quarter as much as a compressed one.
     is_plain = all(file.format in TEXT_FORMATS and not file.compression for file in files)
-    return threads * (1024 if has_indexes else 512) * (4 if is_plain else 1) * _MIB
+    return threads * (4096 if is_plain else 1024) * _MIB

@@ -2,27 +2,25 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import duckdb
-from duckdb.sqltypes import BIGINT, TINYINT, VARCHAR, DuckDBPyType
+from duckdb.sqltypes import BIGINT, VARCHAR, DuckDBPyType
 
 from lakeferry._convert.doubts import ISO_DATE, first_values, raise_doubts
 from lakeferry._convert.files import File
+from lakeferry._convert.json_types import NESTED, nulls_where_unseen, retyped
 from lakeferry._convert.scan import FORMAT_OPTIONS, SAMPLE_FILES, SAMPLE_ROWS, Reading, Scan, cast, exact_cast
 from lakeferry._convert.text_files import can_open
 from lakeferry._errors import Error
 from lakeferry._running import columns_of, execute
 from lakeferry._sql import call, identifier, literal
 
-_NESTED = ("struct", "list", "map")
 # DuckDB would take the version `1-2-3` for a date in the year 1, and respell a hash as a UUID.
 _AS_TEXT = dict.fromkeys(("date", "time", "timestamp", "timestamp with time zone", "uuid"), VARCHAR)
 # It also makes a HUGEINT of any key that holds both 1 and -1.
 _AS_BIGINT = {"hugeint": BIGINT}
-# `lakeferry_read_json` refuses any other value for a type that DuckDB never detects.
-_ONLY_NULLS = TINYINT
 _OPTIONS_OF_DETECTION = {
     "sample_size",
     "maximum_sample_files",
@@ -47,7 +45,7 @@ def json_scans(con: duckdb.DuckDBPyConnection, files: Sequence[File], reading: R
         if not execute(con, f"SELECT 1 FROM ({_documents(files, reading).sql()}) LIMIT 1"):
             return []
         _check_single_column(files, detected["json"], reading)
-    as_text = {name: _retyped(con.sqltype(kind), _AS_TEXT) for name, kind in detected.items()}
+    as_text = {name: retyped(con.sqltype(kind), _AS_TEXT) for name, kind in detected.items()}
     if reading.samples:
         if not (text := _checked_scan(con, files, as_text, reading)):
             return json_scans(con, files, replace(reading, samples=False))
@@ -80,7 +78,7 @@ def _check_single_column(files: Sequence[File], kind: str, reading: Reading) -> 
             "  -o map_inference_threshold=-1 -o field_appearance_threshold=0, for a column each\n"
             "  -o records=false, for one column of maps"
         )
-    # Only of other files can we see whether they start with a byte-order mark.
+    # In a file that we can open, a byte-order mark has been dealt with.
     is_lists = kind.endswith(")[]") and not all(map(can_open, files))
     if is_lists and not {"format", "records"} & set(reading.options):
         raise Error(
@@ -97,11 +95,11 @@ def _check_all_rows(
     scan = _documents(files, reading)
     anything = con.sqltype("JSON")
     nested = {
-        name: _retyped(kind, {"hugeint": anything, "ubigint": anything})
+        name: retyped(kind, {"hugeint": anything, "ubigint": anything})
         for name, kind in columns.items()
-        if kind.id in _NESTED and "DOUBLE" in str(kind) and name not in reading.types
+        if kind.id in NESTED and "DOUBLE" in str(kind) and name not in reading.types
     }
-    if nested and not _has_invented_names(columns) and not {"columns", "ignore_errors"} & set(reading.options):
+    if nested and _can_check(columns, reading):
         scan = replace(scan, json_type=str(duckdb.struct_type(dict.fromkeys(columns, anything) | nested)))
     execute(con, f"SELECT count(*) FROM ({scan.sql()})")
 
@@ -124,16 +122,16 @@ def _checked_scan(
     options = {name: value for name, value in reading.options.items() if name not in _OPTIONS_OF_DETECTION}
     # A cast would not spell a nested value as JSON.
     is_recast = any(
-        columns[name].id in _NESTED and kind[-1] != "]" for name, kind in reading.types.items() if name in columns
+        columns[name].id in NESTED and kind[-1] != "]" for name, kind in reading.types.items() if name in columns
     )
-    if is_recast or _has_invented_names(columns) or not _OPTIONS_OF_CHECKED_SCAN.issuperset(options):
+    if is_recast or not _can_check(columns, reading):
         return None
     documents = Scan("lakeferry_read_json", tuple(files), options)
     if {name.lower() for name in columns_of(con, documents.sql())} & {name.lower() for name in columns}:
         return None
-    final = {name: _retyped(kind, _AS_BIGINT) for name, kind in columns.items()}
+    final = {name: retyped(kind, _AS_BIGINT) for name, kind in columns.items()}
     seen = _structure(con, documents) if any("JSON" in str(kind) for kind in final.values()) else {}
-    checked = _nulls_where_unseen(duckdb.struct_type(final), seen)
+    checked = nulls_where_unseen(duckdb.struct_type(final), seen)
     casts = {name: cast(name, str(final[name])) for name, kind in checked.children if str(kind) != str(final[name])}
     return replace(documents, json_type=str(checked), replacements=casts)
 
@@ -146,21 +144,9 @@ def _structure(con: duckdb.DuckDBPyConnection, documents: Scan) -> object:
     return json.loads(execute(con, f"SELECT json_group_structure(json) FROM ({first})")[0][0] or "null")
 
 
-def _nulls_where_unseen(kind: DuckDBPyType, seen: object) -> DuckDBPyType:
-    """The type JSON stands for values of several types, or for none so far. In that case a later one must stop us."""
-    if kind.id not in _NESTED:
-        return _ONLY_NULLS if str(kind) == "JSON" and seen != "JSON" else kind
-    if kind.id == "struct":
-        return _with_children(kind, lambda name, child: _nulls_where_unseen(child, _member(seen, name)))
-    items = list(seen.values()) if isinstance(seen, dict) else seen if isinstance(seen, list) else []
-    # The values of a map have several types if those of two keys differ.
-    kinds = [item for item in items if item != "NULL"] or [None]
-    merged = kinds[0] if all(type(item) is dict or item == kinds[0] for item in kinds) else "JSON"
-    return _with_children(kind, lambda _, child: _nulls_where_unseen(child, merged))
-
-
-def _member(seen: object, name: str) -> object:
-    return seen.get(name) if isinstance(seen, dict) else None
+def _can_check(names: Collection[str], reading: Reading) -> bool:
+    """Whether `lakeferry_read_json` would find the same values as `read_json`."""
+    return set(reading.options) <= _OPTIONS_OF_DETECTION | _OPTIONS_OF_CHECKED_SCAN and not _has_invented_names(names)
 
 
 def _has_invented_names(names: Collection[str]) -> bool:
@@ -171,22 +157,9 @@ def _has_invented_names(names: Collection[str]) -> bool:
     return is_renamed or list(names) == ["json"] or any(re.fullmatch(r"C\d+", name) for name in names)
 
 
-def _retyped(kind: DuckDBPyType, leaves: Mapping[str, DuckDBPyType]) -> DuckDBPyType:
-    if kind.id not in _NESTED:
-        return leaves.get(kind.id, kind)
-    return _with_children(kind, lambda _, child: _retyped(child, leaves))
-
-
-def _with_children(kind: DuckDBPyType, change: Callable[[str, DuckDBPyType], DuckDBPyType]) -> DuckDBPyType:
-    children = {name: change(name, child) for name, child in kind.children if isinstance(child, DuckDBPyType)}
-    if kind.id == "struct":
-        return duckdb.struct_type(children)
-    return duckdb.list_type(*children.values()) if kind.id == "list" else duckdb.map_type(*children.values())
-
-
 def _narrowed(con: duckdb.DuckDBPyConnection, text: Scan, columns: Mapping[str, DuckDBPyType]) -> dict[str, str]:
     """The columns whose HUGEINTs all fit a BIGINT, with that type."""
-    narrow = {name: _retyped(kind, _AS_BIGINT) for name, kind in columns.items()}
+    narrow = {name: retyped(kind, _AS_BIGINT) for name, kind in columns.items()}
     narrow = {name: kind for name, kind in narrow.items() if kind != columns[name]}
     if not narrow:
         return {}

@@ -9,7 +9,7 @@ class Vector;
 }
 
 namespace duckdb_yyjson {
-struct yyjson_val;
+struct yyjson_val;  // NOLINT(readability-identifier-naming)
 }
 
 namespace lakeferry::sql {
