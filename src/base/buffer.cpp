@@ -8,17 +8,29 @@ namespace lakeferry {
 
 void* Reallocate(void* memory, size_t bytes) {
   constexpr size_t kPage = 4 * kKiB;
-  constexpr size_t kHugePage = 2 * kMiB;
   char* grown = static_cast<char*>(std::realloc(memory, bytes));
   if (grown == nullptr) {
     throw std::bad_alloc();
   }
-  // Fresh memory costs a fault per page. The advice covers all of it, since a mapping in parts cannot grow in place.
-  if (bytes >= kHugePage) {
+  // The advice covers all of it, since a mapping in parts cannot grow in place.
+  if (bytes >= kHugePageBytes) {
     const size_t lead = reinterpret_cast<uintptr_t>(grown) % kPage;
     madvise(grown - lead, lead + bytes, MADV_HUGEPAGE);
   }
   return grown;
+}
+
+Region AllocateRegion(size_t bytes) {
+  if (bytes < kHugePageBytes / 2) {
+    return Region(static_cast<char*>(Reallocate(nullptr, bytes)));
+  }
+  const size_t rounded = RoundUp(bytes, kHugePageBytes);
+  Region pages(static_cast<char*>(std::aligned_alloc(kHugePageBytes, rounded)));
+  if (!pages) {
+    throw std::bad_alloc();
+  }
+  madvise(pages.get(), rounded, MADV_HUGEPAGE);
+  return pages;
 }
 
 }  // namespace lakeferry

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -13,8 +14,18 @@ namespace lakeferry {
 
 inline constexpr size_t kSlackBytes = 64;
 
+inline constexpr size_t kHugePageBytes = 2 * kMiB;
+
 // Like realloc, but throws when out of memory.
 void* Reallocate(void* memory, size_t bytes);
+
+struct FreeMemory {
+  void operator()(char* memory) const { std::free(memory); }
+};
+using Region = std::unique_ptr<char, FreeMemory>;
+
+// Fresh memory costs a fault per page, so from half a huge page on this takes whole huge ones.
+Region AllocateRegion(size_t bytes);
 
 template <typename T>
 class Buffer {
@@ -28,7 +39,7 @@ class Buffer {
     Swap(other);
     return *this;
   }
-  ~Buffer() { std::free(data_); }
+  ~Buffer() { std::free(Owned()); }
 
   T* data() { return data_; }
   const T* data() const { return data_; }
@@ -42,7 +53,19 @@ class Buffer {
   const T& operator[](size_t index) const { return data_[index]; }
 
   std::string_view Bytes() const { return AsBytes(std::span(data_, size_)); }
-  size_t CapacityBytes() const { return capacity_ * sizeof(T); }
+
+  // Of the memory that the buffer owns.
+  size_t CapacityBytes() const { return is_lent_ ? 0 : capacity_ * sizeof(T); }
+
+  // Lives in `memory` until it outgrows that. It is aligned, and has room for the content and the slack.
+  void MoveInto(std::span<char> memory) {
+    T* target = reinterpret_cast<T*>(memory.data());
+    std::copy_n(data_, size_, target);
+    std::free(Owned());
+    data_ = target;
+    capacity_ = (memory.size() - kSlackBytes) / sizeof(T);
+    is_lent_ = true;
+  }
 
   // Keeps the memory for reuse.
   void Clear() { size_ = 0; }
@@ -75,9 +98,15 @@ class Buffer {
   }
 
  private:
+  T* Owned() const { return is_lent_ ? nullptr : data_; }
+
   [[gnu::noinline]] void Grow(size_t count) {
     const size_t capacity = std::max(count, capacity_ + capacity_ / 2);
-    data_ = static_cast<T*>(Reallocate(data_, capacity * sizeof(T) + kSlackBytes));
+    T* grown = static_cast<T*>(Reallocate(Owned(), capacity * sizeof(T) + kSlackBytes));
+    if (std::exchange(is_lent_, false)) {
+      std::copy_n(data_, size_, grown);
+    }
+    data_ = grown;
     capacity_ = capacity;
   }
 
@@ -85,11 +114,13 @@ class Buffer {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
+    std::swap(is_lent_, other.is_lent_);
   }
 
   T* data_ = nullptr;
   size_t size_ = 0;
   size_t capacity_ = 0;
+  bool is_lent_ = false;
 };
 
 using ByteBuffer = Buffer<char>;

@@ -1,36 +1,21 @@
 #include "lance/encoding/byte_chain.hpp"
 
-#include <sys/mman.h>
-
-#include <algorithm>
-
-#include "base/bytes.hpp"
-
 namespace lakeferry::lance {
-namespace {
-
-constexpr size_t kRegionBytes = 2 * kMiB;
-
-}  // namespace
 
 size_t SlabPool::AllocatedBytes() const {
   const std::scoped_lock lock(mutex_);
-  return regions_.size() * kRegionBytes;
+  return allocated_bytes_;
 }
 
 char* SlabPool::Take() {
   const std::scoped_lock lock(mutex_);
   if (idle_.empty()) {
-    char* region = regions_.emplace_back(static_cast<char*>(std::aligned_alloc(kRegionBytes, kRegionBytes))).get();
-    if (region == nullptr) {
-      throw std::bad_alloc();
-    }
-    // A small write touches little of its one region, and should not pay for clearing a huge page.
-    if (regions_.size() > 1) {
-      madvise(region, kRegionBytes, MADV_HUGEPAGE);
-    }
-    idle_.reserve(regions_.size() * (kRegionBytes / slab_bytes_));
-    for (size_t end = kRegionBytes; end > 0; end -= slab_bytes_) {
+    // A small write should not pay for clearing a huge page.
+    const size_t bytes = allocated_bytes_ < kHugePageBytes / 2 ? slab_bytes_ : kHugePageBytes;
+    char* region = regions_.emplace_back(AllocateRegion(bytes)).get();
+    allocated_bytes_ += bytes;
+    idle_.reserve(allocated_bytes_ / slab_bytes_);
+    for (size_t end = bytes; end > 0; end -= slab_bytes_) {
       idle_.push_back(region + end - slab_bytes_);
     }
   }

@@ -2,11 +2,11 @@
 // pay the kernel for fresh memory on every page.
 #pragma once
 
-#include <cstdlib>
-#include <memory>
 #include <mutex>
 #include <string_view>
 #include <vector>
+
+#include "base/buffer.hpp"
 
 namespace lakeferry::lance {
 
@@ -22,14 +22,11 @@ class SlabPool {
   void Return(const std::vector<char*>& slabs);
 
  private:
-  struct Free {
-    void operator()(char* region) const { std::free(region); }
-  };
-
   const size_t slab_bytes_;
   mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<char, Free>> regions_;
+  std::vector<Region> regions_;
   std::vector<char*> idle_;
+  size_t allocated_bytes_ = 0;
 };
 
 class ByteChain {

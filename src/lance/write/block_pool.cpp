@@ -14,30 +14,23 @@ void ForEachBuffer(std::vector<Column>& columns, const Visit& visit) {
   }
 }
 
-// Growing step by step would copy the content again and again.
-void ReserveAll(RowBlock& block, const std::vector<size_t>& sizes) {
-  auto size = sizes.begin();
-  ForEachBuffer(block.columns, [&](auto& buffer) {
-    if (*size > 0) {
-      buffer.Reserve(*size + *size / 16);
-    }
-    ++size;
-  });
-}
-
 }  // namespace
+
+size_t BlockPool::Entry::AllocatedBytes() const {
+  size_t bytes = region_bytes;
+  for (const Column& column : columns) {
+    bytes += column.CapacityBytes();
+  }
+  return bytes;
+}
 
 std::shared_ptr<RowBlock> BlockPool::Take() {
   std::unique_ptr<Entry> entry;
   std::unique_lock lock(mutex_);
   if (idle_.empty()) {
-    const std::vector<size_t> sizes = latest_sizes_;
     lock.unlock();
     entry = std::make_unique<Entry>();
     std::ranges::transform(model_.columns, std::back_inserter(entry->columns), &Column::EmptyCopy);
-    if (!sizes.empty()) {
-      ReserveAll(*entry, sizes);
-    }
   } else {
     entry = std::move(idle_.back());
     idle_.pop_back();
@@ -47,17 +40,34 @@ std::shared_ptr<RowBlock> BlockPool::Take() {
   return std::shared_ptr<Entry>(entry.release(), [this](Entry* used) { Return(std::unique_ptr<Entry>(used)); });
 }
 
+// Buffers that grew one by one would be copied again and again, and be too small for huge pages.
+void BlockPool::Expect(RowBlock& block, size_t rows) {
+  auto& entry = static_cast<Entry&>(block);
+  const auto room_for = [&](const auto& buffer) {
+    const size_t bytes = buffer.Bytes().size() * rows / block.Rows();
+    return RoundUp(bytes + bytes / 16, kSlackBytes) + kSlackBytes;
+  };
+  size_t total = 0;
+  ForEachBuffer(block.columns, [&](const auto& buffer) { total += room_for(buffer); });
+  if (rows <= block.Rows() || total < kHugePageBytes / 2 || total < entry.AllocatedBytes() * 3 / 2) {
+    return;
+  }
+  Region region = AllocateRegion(total);
+  char* next = region.get();
+  ForEachBuffer(block.columns, [&](auto& buffer) {
+    const size_t room = room_for(buffer);
+    buffer.MoveInto({next, room});
+    next += room;
+  });
+  entry.region = std::move(region);
+  entry.region_bytes = RoundUp(total, kHugePageBytes);
+}
+
 void BlockPool::Measure(RowBlock& block) {
-  size_t bytes = 0;
-  for (const Column& column : block.columns) {
-    bytes += column.CapacityBytes();
-  }
+  auto& entry = static_cast<Entry&>(block);
+  const size_t bytes = entry.AllocatedBytes();
   const std::scoped_lock lock(mutex_);
-  allocated_bytes_ += bytes - std::exchange(static_cast<Entry&>(block).measured_bytes, bytes);
-  if (bytes <= max_kept_bytes_) {
-    latest_sizes_.clear();
-    ForEachBuffer(block.columns, [&](const auto& buffer) { latest_sizes_.push_back(buffer.size()); });
-  }
+  allocated_bytes_ += bytes - std::exchange(entry.measured_bytes, bytes);
 }
 
 size_t BlockPool::AllocatedBytes() const {

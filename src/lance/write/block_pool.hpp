@@ -16,6 +16,9 @@ class BlockPool {
   // An empty block, which returns to the pool with its last owner. The pool outlives it.
   std::shared_ptr<RowBlock> Take();
 
+  // Prepares a block of this pool to hold `rows` in all, like those it has.
+  static void Expect(RowBlock& block, size_t rows);
+
   // Updates the pool's total for a block of its own that has grown.
   void Measure(RowBlock& block);
 
@@ -23,6 +26,10 @@ class BlockPool {
 
  private:
   struct Entry : RowBlock {
+    size_t AllocatedBytes() const;
+
+    Region region;  // Lent to the columns.
+    size_t region_bytes = 0;
     size_t measured_bytes = 0;
   };
 
@@ -33,7 +40,6 @@ class BlockPool {
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> idle_;
   size_t allocated_bytes_ = 0;
-  std::vector<size_t> latest_sizes_;  // Of each buffer in the block measured last.
 };
 
 }  // namespace lakeferry::lance

@@ -6,7 +6,11 @@ namespace {
 constexpr size_t kMaxBlockBytes = 64 * kMiB;
 constexpr size_t kMinBlockBytes = 256 * kKiB;
 constexpr size_t kMaxBlockRows = 128 * 1024;
-constexpr size_t kFirstBlockBytes = 2 * kMiB;
+// A thread's first blocks are small, so that encoding starts early. Large ones then keep dictionaries in the cache.
+constexpr size_t kEarlyBlockBytes = 3 * kMiB / 2;
+constexpr size_t kEarlyBytes = 32 * kMiB;
+// From this many rows on, they show how large their block will be.
+constexpr size_t kTypicalRows = 2048;
 constexpr size_t kUsualBatchRows = 122'880;
 
 // How far each thread may run ahead of the oldest batch: one batch, within these bounds.
@@ -55,25 +59,37 @@ RowBlock& DataWriter::Producer::Block() {
 }
 
 void DataWriter::Producer::RowsAdded() {
-  size_t total = 0;
-  size_t largest = 0;
+  size_t total = 1;
+  size_t largest = 1;
   for (const Column& column : block_->columns) {
     const size_t bytes = column.ByteSize({0, column.length});
     total += bytes;
     largest = std::max(largest, bytes);
   }
   const size_t earlier_rows = std::exchange(block_rows_, block_->Rows());
-  // Small blocks let encoding start early, and large ones keep each column's dictionary in the cache for longer.
-  const size_t enough_bytes = std::min(std::max(kFirstBlockBytes, submitted_bytes_ / 4), writer_.block_bytes_ / 2);
-  const bool is_enough = total >= enough_bytes || largest >= kPageInputBytes || block_rows_ >= kMaxBlockRows;
-  if (total >= writer_.block_bytes_ || (is_enough && block_rows_ / kReadBatchRows > earlier_rows / kReadBatchRows)) {
+  const size_t enough_rows = EnoughRows(total, largest);
+  if (total >= writer_.block_bytes_ ||
+      (block_rows_ >= enough_rows && block_rows_ / kReadBatchRows > earlier_rows / kReadBatchRows)) {
     Submit();
+  } else if (earlier_rows < kTypicalRows && block_rows_ >= kTypicalRows) {
+    const size_t most_rows = writer_.block_bytes_ * block_rows_ / total + kTypicalRows;
+    BlockPool::Expect(*block_, std::min({RoundUp(enough_rows, kReadBatchRows), most_rows,
+                                         std::max(previous_batch_rows_, batch_rows_)}));
   }
+}
+
+// For rows like those in the block, which has `bytes` in all and `largest_bytes` in one column.
+size_t DataWriter::Producer::EnoughRows(size_t bytes, size_t largest_bytes) const {
+  const size_t enough_bytes =
+      std::min(submitted_bytes_ < kEarlyBytes ? kEarlyBlockBytes : SIZE_MAX, writer_.block_bytes_ / 2);
+  return std::min({CeilDiv(block_rows_ * enough_bytes, bytes), CeilDiv(block_rows_ * kPageInputBytes, largest_bytes),
+                   kMaxBlockRows});
 }
 
 void DataWriter::Producer::StartBatch(uint64_t batch) {
   Submit();
   writer_.has_whole_batch_ = writer_.has_whole_batch_ || batch_rows_ > 0;
+  previous_batch_rows_ = batch_rows_ > 0 ? batch_rows_ : previous_batch_rows_;
   batch_ = batch;
   batch_rows_ = batch_bytes_ = 0;
 }

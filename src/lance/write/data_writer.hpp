@@ -32,6 +32,7 @@ class DataWriter {
     void Finish();
 
    private:
+    size_t EnoughRows(size_t bytes, size_t largest_bytes) const;
     void Submit();
 
     DataWriter& writer_;
@@ -39,6 +40,7 @@ class DataWriter {
     size_t block_rows_ = 0;
     uint64_t batch_ = 0;
     size_t batch_rows_ = 0;
+    size_t previous_batch_rows_ = SIZE_MAX;
     size_t batch_bytes_ = 0;
     size_t submitted_bytes_ = 0;
   };

@@ -6,6 +6,19 @@
 namespace lakeferry {
 namespace {
 
+TEST(Buffer, KeepsItsContentInLentMemoryAndWhenItOutgrowsThat) {
+  const Region region = AllocateRegion(kSlackBytes + 8);
+  ByteBuffer buffer;
+  buffer.Append("lake");
+  buffer.MoveInto({region.get(), kSlackBytes + 8});
+  buffer.Append("side");
+  EXPECT_EQ(buffer.data(), region.get());
+  EXPECT_EQ(buffer.CapacityBytes(), 0);
+  buffer.Append("s");
+  EXPECT_NE(buffer.data(), region.get());
+  EXPECT_EQ(buffer.Bytes(), "lakesides");
+}
+
 TEST(Buffer, KeepsItsContentWhileGrowing) {
   Buffer<uint32_t> buffer;
   for (uint32_t value = 0; value < 10000; ++value) {
