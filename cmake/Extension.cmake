@@ -48,8 +48,9 @@ if(LAKEFERRY_QUICK_ADAPTER)
                             <duckdb/function/table_function.hpp> <duckdb/main/client_context.hpp>)
 else()
   # Every value passes through these loops.
-  set_source_files_properties(src/sql/copy_lance/converter.cpp src/sql/copy_lance/string_converter.cpp
-                              src/sql/copy_lance/value_converters.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(src/sql/copy_lance/converter.cpp src/sql/copy_lance/nested_converters.cpp
+                              src/sql/copy_lance/string_converter.cpp src/sql/copy_lance/value_converters.cpp
+                              PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 
 # These use its JSON reader.

@@ -129,6 +129,14 @@ def test_json_columns_can_be_filtered(con, target):
     assert dataset.count_rows("json_get_int(doc, 'n') = 7") == 1
 
 
+def test_json_that_repeats_a_key_is_refused(con, target):
+    lance.write_dataset(pa.table({"doc": pa.array(["{}"], pa.json_())}), target)
+    copy_to_lance(con, r"""SELECT '{"a:\":": "\\", "b": {"a": ":"}}' AS doc""", target, "APPEND")
+    with pytest.raises(duckdb.InvalidInputException, match=r"'doc'.*repeats a key"):
+        copy_to_lance(con, """SELECT '[{"a": 1, "a": 2}]' AS doc""", target, "APPEND")
+    assert lance.dataset(target).count_rows() == 2
+
+
 def test_every_difference_is_listed(con, target):
     create(con, target, "SELECT 1 AS id, 'a' AS name, {'x': 1} AS point, [1, 2]::FLOAT[2] AS vector, 1 AS absent")
     query = "SELECT 1::BIGINT AS id, 2 AS name, {'y': 1} AS point, [1, 2, 3]::FLOAT[3] AS vector, 1 AS extra"

@@ -66,12 +66,33 @@ bool WriteContainer(const Json& value, size_t depth, std::string& out) {
   return depth < kMaxDepth && std::all_of(value.begin(), value.end(), write);
 }
 
+size_t CountMembers(const Json& value) {
+  size_t members = value.is_object() ? value.size() : 0;
+  for (auto child = value.begin(); value.is_structured() && child != value.end(); ++child) {
+    members += CountMembers(*child);
+  }
+  return members;
+}
+
+// The parser keeps only the last value of a repeated key, but each has left a colon outside the strings.
+bool RepeatsKey(std::string_view json, const Json& value) {
+  size_t colons = 0;
+  bool in_string = false;
+  for (size_t position = 0; position < json.size(); ++position) {
+    in_string = in_string != (json[position] == '"');
+    colons += !in_string && json[position] == ':' ? 1 : 0;
+    position += json[position] == '\\' ? 1 : 0;
+  }
+  return colons != CountMembers(value);
+}
+
 }  // namespace
 
 bool AppendJsonb(std::string_view json, Column& out) {
   const Json value = Json::parse(json, nullptr, false);
   std::string encoded;
-  if (value.is_discarded() || !WriteContainer(value, 0, encoded) || encoded.size() >> kSizeBits != 0) {
+  if (value.is_discarded() || !WriteContainer(value, 0, encoded) || encoded.size() >> kSizeBits != 0 ||
+      RepeatsKey(json, value)) {
     return false;
   }
   out.AppendValue(encoded);

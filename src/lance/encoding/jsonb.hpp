@@ -9,7 +9,8 @@
 
 namespace lakeferry::lance {
 
-// Adds one value to a variable-width column. False when the text is no JSON, or too large or too deep for JSONB.
+// Adds one value to a variable-width column. False for what JSONB cannot hold: text that is no JSON, repeats a key,
+// or is too large or too deep.
 bool AppendJsonb(std::string_view json, Column& out);
 
 }  // namespace lakeferry::lance

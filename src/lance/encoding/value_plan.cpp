@@ -17,6 +17,7 @@ constexpr size_t kZstdValueBytes = 32 * kKiB;
 constexpr size_t kMinFsstBytes = 32 * kKiB;
 constexpr size_t kMinDictionaryValues = 100;
 
+constexpr size_t kKeyedSampleRows = 32 * 1024;
 constexpr size_t kMaxDictionaryValueWidth = 16;
 constexpr Compression kLongValueCompression{Compression::Codec::kZstd, 2};
 
@@ -134,7 +135,8 @@ Values PlainValues(const Column& leaf, Range rows, Column& scratch) {
 
 ValuePlan ValuePlanner::Plan(const Column& leaf, Range rows, Limits limits) const {
   Column spelled_out(Column::Kind::kVariable);
-  const Values values = PlainValues(leaf, rows, spelled_out);
+  const Range sample{rows.begin, leaf.IsKeyed() ? std::min(rows.end, rows.begin + kKeyedSampleRows) : rows.end};
+  const Values values = PlainValues(leaf, sample, spelled_out);
   switch (type_.shape) {
     case Shape::kBool:
       return {.full_zip = limits.needs_full_zip, .packing = Packing::kBits};

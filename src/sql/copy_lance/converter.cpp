@@ -11,6 +11,32 @@ uint64_t SpreadBits(uint8_t bits) {
   return ((bits * kEachByte & 0x8040201008040201) + 0x7f * kEachByte) >> 7 & kEachByte;
 }
 
+Buffer<uint8_t> ValidityBytes(const uint64_t* mask, Selection rows) {
+  Buffer<uint8_t> bytes(rows.count);
+  uint8_t* __restrict valid = bytes.data();
+  const auto bit = [mask](size_t position) { return mask[position / 64] >> position % 64 & 1; };
+  if (rows.indices != nullptr) {
+#pragma GCC unroll 4
+    for (size_t index = 0; index < rows.count; ++index) {
+      valid[index] = bit(rows.indices[index]);
+    }
+  } else {
+    size_t index = 0;
+    for (; index < rows.count && rows[index] % 8 != 0; ++index) {
+      valid[index] = bit(rows[index]);
+    }
+    for (; index < rows.count; index += 8) {
+      StoreAt(valid + index, SpreadBits(reinterpret_cast<const uint8_t*>(mask)[rows[index] / 8]));
+    }
+  }
+  if (rows.parent_validity != nullptr) {
+    for (size_t index = 0; index < rows.count; ++index) {
+      valid[index] &= rows.parent_validity[index];
+    }
+  }
+  return bytes;
+}
+
 size_t StringBytes(duckdb::Vector& vector, size_t size) {
   const VectorRows strings(vector, size, {0, size});
   const auto sum = [size](const auto& length_of) {
@@ -80,28 +106,15 @@ bool VectorRows::MayHaveNulls() const {
 }
 
 const uint8_t* VectorRows::AddTo(Column& out) const {
-  const Selection rows = positions_;
-  const bool has_own_nulls = MayHaveNulls();
-  uint8_t* __restrict valid = out.AddRows(rows.count, has_own_nulls || rows.parent_validity != nullptr);
-  if (!has_own_nulls) {
-    return valid != nullptr ? std::copy_n(rows.parent_validity, rows.count, valid) - rows.count : nullptr;
+  const Selection& rows = positions_;
+  const uint8_t* valid = rows.parent_validity;
+  Buffer<uint8_t> own;
+  if (MayHaveNulls()) {
+    own = ValidityBytes(format_.validity.GetData(), rows);
+    valid = std::memchr(own.data(), 0, rows.count) != nullptr ? own.data() : nullptr;
   }
-  const auto* bits = reinterpret_cast<const uint8_t*>(format_.validity.GetData());
-  if (rows.indices == nullptr && rows.first % 8 == 0) {
-    for (size_t index = 0; index < rows.count; index += 8) {
-      StoreAt(valid + index, SpreadBits(bits[(rows.first + index) / 8]));
-    }
-  } else {
-    for (size_t index = 0; index < rows.count; ++index) {
-      valid[index] = bits[rows[index] / 8] >> rows[index] % 8 & 1;
-    }
-  }
-  if (rows.parent_validity != nullptr) {
-    for (size_t index = 0; index < rows.count; ++index) {
-      valid[index] &= rows.parent_validity[index];
-    }
-  }
-  return valid;
+  uint8_t* added = out.AddRows(rows.count, valid != nullptr);
+  return valid != nullptr ? std::copy_n(valid, rows.count, added) - rows.count : nullptr;
 }
 
 size_t ApproximateBytes(duckdb::Vector& vector, size_t size) {

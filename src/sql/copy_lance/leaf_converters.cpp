@@ -209,7 +209,8 @@ ConverterPtr ToStrings(const LogicalType& from, const Target& target) {
   const auto copy = [&] { return CopyStrings(target.type.offset_width == 4 ? INT32_MAX : UINT32_MAX, target.path); };
   if (target.field.logical_type == "json") {
     return from.id() == Id::VARCHAR
-               ? ConvertEach(lance::AppendJsonb, target.path, "is no JSON; cast the column to JSON")
+               ? ConvertEach(lance::AppendJsonb, target.path,
+                             "is no JSON, repeats a key or is too large; mend it, or filter the row out")
                : nullptr;
   }
   switch (from.id()) {

@@ -1,7 +1,5 @@
 #include "sql/copy_lance/nested_converters.hpp"
 
-#include <numeric>
-
 #include "base/error.hpp"
 
 namespace lakeferry::sql {
@@ -87,6 +85,27 @@ class Lists {
   const size_t item_count;
 };
 
+// Where each item lies in the lists' child. Parquet's reader needs this, as it leaves a gap for each empty list.
+Buffer<uint32_t> ItemIndices(const Lists& lists, const uint32_t* offsets, size_t count) {
+  // Writing whole groups, into the next list or the slack, spares short lists a branch on their length.
+  constexpr uint32_t kGroup = kSlackBytes / sizeof(uint32_t);
+  Buffer<uint32_t> indices(offsets[count] - offsets[0]);
+  for (size_t index = 0; index < count; ++index) {
+    uint32_t* next = &indices[offsets[index] - offsets[0]];
+    const uint32_t* end = &indices[offsets[index + 1] - offsets[0]];
+    auto first = static_cast<uint32_t>(lists[index].begin);
+    do {
+#pragma GCC unroll 4
+      for (uint32_t item = 0; item < kGroup; ++item) {
+        next[item] = first + item;
+      }
+      first += kGroup;
+      next += kGroup;
+    } while (next < end);
+  }
+  return indices;
+}
+
 class ListConverter final : public Converter {
  public:
   ListConverter(ConverterPtr items, std::string path) : items_(std::move(items)), path_(std::move(path)) {}
@@ -119,10 +138,7 @@ class ListConverter final : public Converter {
     if (any_start_bits == all_start_bits) {
       return items_->Append(lists.items, lists.item_count, {any_start_bits, count}, out.children.front());
     }
-    Buffer<uint32_t> indices(count);
-    for (size_t index = 0; index < rows.count; ++index) {
-      std::iota(&indices[offsets[index] - offsets[0]], &indices[offsets[index + 1] - offsets[0]], lists[index].begin);
-    }
+    const Buffer<uint32_t> indices = ItemIndices(lists, offsets, rows.count);
     items_->Append(lists.items, lists.item_count, {0, count, indices.data()}, out.children.front());
   }
 

@@ -15,8 +15,6 @@ class RepeatFinder {
     uint64_t tail;
   };
 
-  static constexpr size_t kMaxDistinct = 512;
-
   // It gives up at a string too long for a keyed column, or at more than `limit` distinct ones.
   explicit RepeatFinder(size_t limit) : limit_(std::min(limit, kMaxDistinct)) { slots_.fill(kNoString); }
 
@@ -24,6 +22,7 @@ class RepeatFinder {
 
   // Sets each key to `first_key` plus the number of `handle_of(index)`. Returns false when it gives up.
   [[gnu::noinline]] bool Number(auto handle_of, uint32_t first_key, std::span<uint32_t> keys) {
+    limit_ = std::min(limit_, kMaxHashedForEachRow);
     for (size_t index = 0; index < keys.size(); ++index) {
       const uint32_t number = Find(handle_of(index));
       if (number == kNone) [[unlikely]] {
@@ -37,27 +36,28 @@ class RepeatFinder {
   // The same, faster, where rows of equal `positions` have equal strings.
   [[gnu::noinline]] bool Number(auto handle_of, const uint32_t* positions, uint32_t first_key,
                                 std::span<uint32_t> keys) {
-    constexpr uint32_t kRemembered = 2048;
-    std::array<uint16_t, kRemembered> known;
-    known.fill(kNone);
+    struct Known {
+      uint32_t position = UINT32_MAX;
+      uint32_t number = 0;
+    };
+    std::array<Known, kSlots> known{};
+    size_t lookups = 0;
     for (size_t index = 0; index < keys.size(); ++index) {
-      const uint32_t position = positions[index];
-      uint32_t number = position < kRemembered ? known[position] : kNone;
-      if (number == kNone) [[unlikely]] {
-        number = Find(handle_of(index));
-        if (number == kNone) {
+      Known& entry = known[positions[index] % kSlots];
+      if (entry.position != positions[index]) [[unlikely]] {
+        entry = {positions[index], Find(handle_of(index))};
+        if (entry.number == kNone || (++lookups > kSlots && count_ > kMaxHashedForEachRow)) {
           return false;
         }
-        if (position < kRemembered) {
-          known[position] = static_cast<uint16_t>(number);
-        }
       }
-      keys[index] = first_key + number;
+      keys[index] = first_key + entry.number;
     }
     return true;
   }
 
  private:
+  static constexpr size_t kMaxDistinct = 512;
+  static constexpr size_t kMaxHashedForEachRow = 64;  // With more, collisions cost what the keys save.
   static constexpr uint16_t kNone = UINT16_MAX;
   static constexpr Handle kNoString{UINT64_MAX, 0};
   static constexpr unsigned kSlotBits = 10;
@@ -86,7 +86,7 @@ class RepeatFinder {
     return numbers_[slot] = static_cast<uint16_t>(count_++);
   }
 
-  const size_t limit_;
+  size_t limit_;
   size_t count_ = 0;
   std::array<Handle, kSlots> slots_;
   std::array<uint16_t, kSlots> numbers_;
