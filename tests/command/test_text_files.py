@@ -353,6 +353,17 @@ def test_json_keys_of_several_types_need_no_second_start(sampled, caplog):
     assert lance.dataset("t.lance").schema == lance.dataset("t.lance", version=1).schema
 
 
+def test_the_checked_json_reader_is_weighed_as_duckdbs_own(con):
+    """A source that claims a single row would hold the progress bar at a third."""
+    Path("a.json").write_text(CLEAN_JSON)
+    plans = [
+        con.sql(f"EXPLAIN (FORMAT JSON) FROM {reader}(['a.json'])").fetchall()[0][1]
+        for reader in ("lakeferry_read_json", "read_json_objects")
+    ]
+    ours, theirs = (json.loads(plan)[0]["extra_info"]["Estimated Cardinality"] for plan in plans)
+    assert ours == theirs != "1"
+
+
 def test_a_query_on_sampled_json_sees_columns_of_the_path(sampled):
     for day in (1, 2):
         Path(f"day={day}").mkdir()

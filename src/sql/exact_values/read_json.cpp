@@ -149,6 +149,12 @@ double Progress(ClientContext& context, const duckdb::FunctionData* data,
   return call.reader.table_scan_progress(context, call.data.get(), global->Cast<GlobalState>().reader.get());
 }
 
+// A query's progress weighs each of its sources by this.
+duckdb::unique_ptr<duckdb::NodeStatistics> Cardinality(ClientContext& context, const duckdb::FunctionData* data) {
+  const auto& call = data->Cast<Call>();
+  return call.reader.cardinality(context, call.data.get());
+}
+
 // Leaves out the files whose paths a filter rules out.
 void SkipFiles(ClientContext& context, duckdb::LogicalGet& scan, duckdb::FunctionData* data,
                duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters) {
@@ -160,6 +166,7 @@ duckdb::TableFunction Overload(const duckdb::vector<LogicalType>& arguments) {
   duckdb::TableFunction function("lakeferry_read_json", arguments, Scan, Bind, InitGlobal, InitLocal);
   function.get_partition_data = Batch;
   function.table_scan_progress = Progress;
+  function.cardinality = Cardinality;
   function.pushdown_complex_filter = SkipFiles;
   function.verify_serialization = false;
   return function;
