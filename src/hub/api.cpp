@@ -136,7 +136,9 @@ std::optional<Revision> FindRevision(const Client& client, std::string_view revi
     }
     for (const Json& entry : Member(Member(info, "cardData"), "configs")) {
       if (entry.is_object()) {  // Old cards list bare names.
-        found.configs.push_back(ReadConfig(entry));
+        CardConfig config = ReadConfig(entry);
+        std::erase_if(found.configs, [&](const CardConfig& earlier) { return earlier.name == config.name; });
+        found.configs.push_back(std::move(config));
       }
     }
     return found;

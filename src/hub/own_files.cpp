@@ -20,11 +20,15 @@ std::string DataExtension(std::string_view path) {
       {"config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json", "dummy_data.zip"});
   constexpr auto kNoData = std::to_array<std::string_view>(
       {"bib", "cff", "crc", "ipynb", "lock", "md", "md5", "py", "sh", "sha256", "toml", "yaml", "yml"});
+  constexpr auto kCompressed = std::to_array<std::string_view>({"bz2", "gz", "lz4", "xz", "zst"});
   const std::string name = LowerAscii(BaseName(path));
-  const std::vector<std::string_view> extensions =
+  std::vector<std::string_view> extensions =
       Split(std::string_view(name).substr(std::min(name.find('.'), name.size())), '.');
   if (extensions.empty() || std::ranges::count(kMetadata, name) + std::ranges::count(kNoData, extensions.back()) > 0) {
     return "";
+  }
+  if (extensions.size() > 1 && std::ranges::count(kCompressed, extensions.back()) > 0) {
+    extensions.pop_back();
   }
   const bool is_parquet =
       extensions.back() != "json" && std::ranges::any_of(extensions, [](std::string_view extension) {
@@ -145,9 +149,6 @@ SplitFiles FindOwnFiles(const Client& client, const Revision& source, const Spli
     config =
         *std::ranges::find(source.configs, ChooseConfig(client, request, names, source.configs), &CardConfig::name);
   }
-  if (config.selects_data) {
-    return {.problem = "its card filters the rows or columns of its own files"};
-  }
   DataFiles files(client, source.commit, config.data_dir);
   const SplitPatterns patterns = config.patterns.empty() ? InferPatterns(files) : config.patterns;
   const auto wanted = patterns.find(request.split);
@@ -156,6 +157,12 @@ SplitFiles FindOwnFiles(const Client& client, const Revision& source, const Spli
     return found;  // Such a dataset may come from a script, so its real configs and splits are unknown.
   }
   ChooseConfig(client, request, {config.name}, {});
+  if (config.selects_data) {
+    Fail(ErrorKind::kNotSupported,
+         "The card of '{}' filters the rows or columns of the config '{}', which neither its Parquet files nor their "
+         "export reflect. Read them whole with revision := '{}', and filter in the query",
+         client.Dataset(), config.name, kExportBranch);
+  }
   if (wanted == patterns.end()) {
     std::set<std::string> splits;
     std::ranges::transform(patterns, std::inserter(splits, splits.end()), &SplitPatterns::value_type::first);

@@ -6,7 +6,7 @@
 
 namespace lakeferry::hub {
 
-// Sets `problem` unless the split's files are Parquet.
+// Sets `problem` unless the split's files are Parquet. Fails if the card keeps only some of their rows or columns.
 SplitFiles FindOwnFiles(const Client& client, const Revision& source, const SplitRequest& request);
 
 }  // namespace lakeferry::hub

@@ -121,7 +121,9 @@ SplitFiles ResolveSplit(const Client& client, const SplitRequest& request) {
   if (has_viewer) {
     exported = FindExportThroughViewer(client, *source, request);
   }
-  if (exported.problem.empty() && !exported.is_partial) {
+  // The export of Parquet files is a plain copy, which knows nothing of a card's filters.
+  if (exported.problem.empty() && !exported.is_partial &&
+      std::ranges::none_of(source->configs, &CardConfig::selects_data)) {
     return exported;
   }
   SplitFiles own = FindOwnFiles(client, *source, request);

@@ -31,6 +31,16 @@ def test_the_token_comes_from_a_secret_then_the_environment_then_the_login(con, 
     assert {request.authorization for request in hub.sent_to("cdn")} == {None}
 
 
+def test_the_older_variable_counts_and_implicit_tokens_can_be_turned_off(hub, ids, monkeypatch):
+    hub.add("o/d", export=exported(shard(1)), private=True)
+    monkeypatch.setenv("HUGGING_FACE_HUB_TOKEN", TOKEN)
+    assert ids() == [1]
+
+    monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "True")
+    with pytest.raises(duckdb.IOException, match="private or does not exist"):
+        ids()
+
+
 @pytest.mark.parametrize("header", ["Location", "Link"])
 def test_the_token_does_not_follow_the_hub_elsewhere(hub, ids, monkeypatch, header):
     monkeypatch.setenv("HF_TOKEN", TOKEN)

@@ -104,6 +104,11 @@ OWN_LAYOUTS = {
         ["z/1.parquet", "z/deep/2.parquet", "a/b/t-1.parquet"],
         ["a/t-2.parquet"],
     ),
+    "a config named twice": (
+        {"configs": [{"config_name": "c", "data_files": "a.parquet"}, {"config_name": "c", "data_files": "b.parquet"}]},
+        ["b.parquet"],
+        ["a.parquet"],
+    ),
     "data_dir": (card(data_dir="v1"), ["v1/train.parquet"], ["v1/test.parquet", "v2/train.parquet"]),
 }
 
@@ -123,6 +128,7 @@ def test_the_repositorys_own_files(con, hub, layout):
         (card(data_files="*", filters=[["id", "=", 1]]), ["a.parquet"], "", "filters the rows"),
         ({}, ["a.parquet", ".huggingface.yaml"], "", "'.huggingface.yaml' decides"),
         ({}, ["metadata.parquet", "cat.jpg"], "", r"\.jpg, not Parquet"),
+        ({}, ["index.parquet", "a.jsonl", "b.jsonl.gz"], "", r"\.jsonl, not Parquet"),
         ({}, ["test.parquet", "dev.parquet"], "", "Its splits are 'test', 'validation'"),
         ({}, ["a.parquet"], "config := 'en'", "Its configs are 'default'"),
         ({}, [], "", "not converted it to Parquet yet.*no data files"),
@@ -132,6 +138,18 @@ def test_own_files_that_will_not_do(hub, ids, its_card, files, options, message)
     hub.add("o/d", dict.fromkeys(files, shard(1)), card=its_card)
     with pytest.raises(duckdb.Error, match=message):
         ids(options)
+
+
+@pytest.mark.parametrize("selection", [{"filters": [["id", "=", 1]]}, {"columns": ["id"]}])
+def test_the_copied_export_of_filtered_parquet_files_is_not_taken_for_the_split(hub, ids, selection):
+    export = exported(shard(1, 2), folder="only/train")
+    hub.add("o/d", {"a.parquet": shard(1, 2)}, export, card=card(data_files="*", **selection))
+    with pytest.raises(duckdb.NotImplementedException, match=f"filters the rows.*revision := '{EXPORT_BRANCH}'"):
+        ids()
+    assert ids(f"revision := '{EXPORT_BRANCH}'") == [1, 2]
+
+    hub.add("o/d", CSV, export, card=card(data_files="*", **selection))
+    assert ids() == [1, 2]
 
 
 def test_revisions(hub, ids):

@@ -158,6 +158,24 @@ def test_files_may_order_their_columns_differently(con, hub):
     assert con.execute("FROM read_huggingface('o/d') WHERE a > 0").fetchall() == [(1, "x"), (2, "y"), (3, None)]
 
 
+def test_later_files_give_the_types_that_the_first_lacks(con, hub):
+    empty = {"text": None, "tags": [], "point": {"x": 1, "note": None}, "never": None}
+    rows = [empty, empty | {"text": "a"}, empty | {"tags": [1.5], "point": {"note": "b", "x": 2}}, empty]
+    hub.add("o/d", export=exported(*(parquet(pa.Table.from_pylist([row])) for row in rows)))
+    assert con.sql("FROM read_huggingface('o/d')").to_arrow_table().to_pylist() == rows
+    for condition, count in [("text = 'a'", 1), ("text IS NULL", 3), ("point.note = 'b'", 1)]:
+        assert con.sql(f"SELECT count(*) FROM read_huggingface('o/d') WHERE {condition}").fetchall() == [(count,)]
+
+
+def test_a_column_without_a_type_costs_a_bounded_number_of_footers(con, hub):
+    empty = parquet({"text": pa.nulls(1)})
+    hub.add("o/d", export=exported(empty, parquet({"text": ["unseen"]}), *[empty] * 198))
+    con.execute("DESCRIBE FROM read_huggingface('o/d')")
+    assert len({request.path for request in hub.sent_to("hub") if "/resolve/" in request.path}) == 65
+    with pytest.raises(duckdb.InvalidInputException, match=r"but VARCHAR in .*0001\.parquet"):
+        con.execute("FROM read_huggingface('o/d')").fetchall()
+
+
 @pytest.mark.parametrize(
     ("second", "message"),
     [

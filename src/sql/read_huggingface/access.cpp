@@ -26,6 +26,11 @@ std::string Environment(const char* name) {
   return std::string(Trim(FileSystem::GetEnvVariable(name)));
 }
 
+bool IsOn(const char* variable) {
+  const std::string value = LowerAscii(Environment(variable));
+  return value == "1" || value == "on" || value == "yes" || value == "true";
+}
+
 std::string CheckEndpoint(std::string url, std::string_view source) {
   url.erase(url.find_last_not_of('/') + 1);
   if (!url.empty() && !url.starts_with("http://") && !url.starts_with("https://")) {
@@ -65,11 +70,11 @@ void FindToken(duckdb::ClientContext& context, const std::string& dataset, hub::
     return;
   }
   // A locked-down database may use only the credentials that it was given.
-  if (!duckdb::Settings::Get<duckdb::EnableExternalAccessSetting>(context)) {
+  if (!duckdb::Settings::Get<duckdb::EnableExternalAccessSetting>(context) || IsOn("HF_HUB_DISABLE_IMPLICIT_TOKEN")) {
     return;
   }
-  access.token = Environment("HF_TOKEN");
-  access.token_source = "HF_TOKEN";
+  access.token_source = Environment("HF_TOKEN").empty() ? "HUGGING_FACE_HUB_TOKEN" : "HF_TOKEN";
+  access.token = Environment(access.token_source.c_str());
   const std::string path = FileSystem::ExpandPath(LoginPath(), nullptr);
   if (access.token.empty() && !FileSystem::GetFileSystem(context).IsDisabledForPath(path)) {
     std::ifstream(path) >> access.token;

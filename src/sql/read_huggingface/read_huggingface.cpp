@@ -10,6 +10,7 @@
 #include "sql/read_huggingface/hub_file_system.hpp"
 #include "sql/read_huggingface/limit_pushdown.hpp"
 #include "sql/read_huggingface/scan.hpp"
+#include "sql/read_huggingface/split_schema.hpp"
 
 namespace lakeferry::sql {
 namespace read_huggingface {
@@ -42,7 +43,8 @@ ReadAheadOptions BindReadAhead(const duckdb::TableFunctionBindInput& input) {
       .keeps_order = NamedArgument<bool>(input, "preserve_insertion_order").value_or(true)};
 }
 
-std::shared_ptr<BoundSplit> BindSplit(ClientContext& context, const duckdb::TableFunctionBindInput& input) {
+std::shared_ptr<BoundSplit> BindSplit(ClientContext& context, const duckdb::TableFunctionBindInput& input,
+                                      size_t threads) {
   if (input.inputs[0].IsNull()) {
     Fail(ErrorKind::kInvalidInput, "read_huggingface needs the name of a dataset, not NULL");
   }
@@ -55,7 +57,7 @@ std::shared_ptr<BoundSplit> BindSplit(ClientContext& context, const duckdb::Tabl
   split->listing = hub::ResolveSplit(*split->client, request);
   split->parquet_scan = FindParquetScan(context);
   split->first_file = split->Open(context, 0);
-  split->schema = split->first_file->Columns();
+  split->schema = FindSplitSchema(context, *split, threads);
   split->first_rows_per_group = split->first_file->RowsPerGroup();
   return split;
 }
@@ -65,7 +67,7 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(ClientContext& context, duckdb::Ta
   return TranslatingErrors([&] {
     auto data = duckdb::make_uniq<BindData>();
     data->read_ahead = BindReadAhead(input);
-    data->split = BindSplit(context, input);
+    data->split = BindSplit(context, input, data->read_ahead.threads);
     names = data->split->schema.names;
     types = data->split->schema.types;
     if (!data->read_ahead.keeps_order) {

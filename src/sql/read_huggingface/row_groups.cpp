@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "base/error.hpp"
 #include "sql/read_huggingface/hub_file_system.hpp"
+#include "sql/read_huggingface/split_schema.hpp"
 
 namespace lakeferry::sql::read_huggingface {
 namespace {
@@ -21,28 +21,8 @@ double Ratio(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::map<std::string, duckdb::LogicalType> TypesByName(const ParquetSchema& schema) {
-  std::map<std::string, duckdb::LogicalType> types;
-  for (size_t column = 0; column < schema.names.size(); ++column) {
-    types[compat::Text(schema.names[column])] = schema.types[column];
-  }
-  return types;
-}
-
-// read_parquet would drop an extra column and round a number to fit, without a word.
 void SelectChecked(ParquetFile& file, const ParquetSelection& selection) {
-  auto found = TypesByName(file.Columns());
-  for (const auto& [name, type] : TypesByName(selection.schema)) {
-    const auto column = found.extract(name);
-    if (!column || (column.mapped() != type && column.mapped().id() != duckdb::LogicalTypeId::SQLNULL)) {
-      Fail(ErrorKind::kInvalidInput, "The column \"{}\" is {} in the first file of the split, but {} in '{}'", name,
-           type.ToString(), column ? column.mapped().ToString() : "missing", file.Path());
-    }
-  }
-  if (!found.empty()) {
-    Fail(ErrorKind::kInvalidInput, "The column \"{}\" of '{}' is missing in the first file of the split",
-         found.begin()->first, file.Path());
-  }
+  RequireSameColumns(file, selection.schema);
   file.Select(selection);
 }
 
