@@ -33,7 +33,7 @@ class LenientRuntime final : public Runtime {
 
 }  // namespace
 
-std::string HttpResponse::Header(std::string_view name) const {
+std::string FindHeader(const HttpHeaders& headers, std::string_view name) {
   const auto found = headers.find(name);
   return found == headers.end() ? "" : found->second;
 }
@@ -59,7 +59,8 @@ ErrorKind HttpResponse::FailureKind() const {
 
 Milliseconds HttpResponse::AskedWait() const {
   // RateLimit, as in `"api";r=0;t=55`, comes with other statuses too, where its window is no reason to wait.
-  const std::string limit = Header("ratelimit");
+  std::string limit = Header("ratelimit");
+  std::erase(limit, ' ');
   if (const size_t window = limit.find(";t="); status == 429 && window != std::string::npos) {
     return FromSeconds(LeadingNumber(std::string_view(limit).substr(window + 3)).value_or(0));
   }

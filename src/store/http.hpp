@@ -31,7 +31,12 @@ struct HttpRange {
   std::string Header() const { return fmt::format("bytes={}-{}", offset, offset + target.size() - 1); }
 };
 
+// Empty if absent.
+std::string FindHeader(const HttpHeaders& headers, std::string_view name);
+
 struct HttpRequest {
+  std::string Header(std::string_view name) const { return FindHeader(headers, name); }
+
   std::string method = "GET";
   std::string url;
   HttpHeaders headers;
@@ -50,8 +55,7 @@ struct HttpResponse {
   bool Succeeded() const { return status / 100 == 2; }
   bool IsRedirect() const { return status / 100 == 3 && headers.contains("location"); }
 
-  // Empty if absent.
-  std::string Header(std::string_view name) const;
+  std::string Header(std::string_view name) const { return FindHeader(headers, name); }
 
   // What an unsuccessful status means: kPermission, kNotFound, kTransient or kIo.
   ErrorKind FailureKind() const;

@@ -141,6 +141,13 @@ def test_access_token(commit_with):
         commit_with("PROVIDER access_token, ACCESS_TOKEN 'wrong'")
 
 
+@pytest.mark.parametrize("rest", ["", "#.blob.core.windows.net"])
+def test_a_host_named_by_a_url_gets_no_token(con, identity, rest):
+    con.execute("LOAD azure; CREATE SECRET (TYPE azure, PROVIDER access_token, ACCESS_TOKEN 'hush', ACCOUNT_NAME 'a')")
+    with pytest.raises(duckdb.InvalidInputException, match="gets no token"):
+        run_contract(con, f"az://127.0.0.1:{identity.server_port}{rest}/container/")
+
+
 def test_untrusted_certificate_is_refused(commit_with, monkeypatch):
     monkeypatch.delenv("CURL_CA_INFO")
     with pytest.raises(duckdb.IOException, match="certificate"):
@@ -178,6 +185,13 @@ def test_managed_identity_on_a_virtual_machine(commit_with, identity):
     [call] = identity.calls
     assert (call["path"], call["object_id"]) == ("/metadata/identity/oauth2/token", "object")
     assert call["headers"]["metadata"] == "true"
+
+
+def test_an_identity_service_that_is_being_updated_is_asked_again(con, commit_with, identity):
+    con.execute("SET lance_conversion_storage_retry_min_delay_ms = 1")
+    identity.status = 410
+    with pytest.raises(duckdb.IOException, match=r"HTTP 410.*attempts: 4"):
+        commit_with("PROVIDER managed_identity")
 
 
 def test_managed_identity_in_an_app_service(commit_with, identity, monkeypatch):

@@ -31,6 +31,12 @@ store::AzureTokenSource ReadAzureTokenSource(const SecretReader& secret, const s
   return nullptr;
 }
 
+bool MayShowToken(const std::string& endpoint, const std::string& name, const std::string& own_suffix) {
+  const bool is_plain_name = store::EncodeUrlComponent(name) == name;
+  return store::IsMicrosoftEndpoint(endpoint) ||
+         (is_plain_name && !own_suffix.empty() && endpoint == store::AzureAccountAt(name, own_suffix).endpoint);
+}
+
 }  // namespace
 
 store::AzureTokenClients OpenAzureClients(duckdb::ClientContext& context, const SecretReader& secret) {
@@ -59,8 +65,8 @@ store::AzureAccount ReadAzureAccount(const SecretReader& secret, const std::stri
     }
     return account;
   }
-  const std::string suffix =
-      host.empty() ? AzureOption(secret, "endpoint", "azure_endpoint") : host.substr(name.size() + 1);
+  const std::string own_suffix = AzureOption(secret, "endpoint", "azure_endpoint");
+  const std::string suffix = host.empty() ? own_suffix : host.substr(name.size() + 1);
   if (name.empty()) {
     name = AzureOption(secret, "account_name", "azure_account_name");
   }
@@ -70,6 +76,13 @@ store::AzureAccount ReadAzureAccount(const SecretReader& secret, const std::stri
   }
   store::AzureAccount account = store::AzureAccountAt(name, suffix.empty() ? "blob.core.windows.net" : suffix);
   account.token = ReadAzureTokenSource(secret, clients);
+  // A URL may come from a column of the data, and a token opens every account of its identity.
+  if (account.token && !host.empty() && !MayShowToken(account.endpoint, name, own_suffix)) {
+    Fail(ErrorKind::kInvalidInput,
+         "Cannot use '{}': its host is not Azure's, so it gets no token. If you trust it, give the secret the ENDPOINT "
+         "'{}'",
+         store::UrlForMessage(url), store::UrlForMessage(suffix));
+  }
   return account;
 }
 

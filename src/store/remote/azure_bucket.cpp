@@ -3,6 +3,8 @@
 #include <fmt/chrono.h>
 #include <pugixml.hpp>
 
+#include <array>
+
 #include "base/text.hpp"
 #include "store/remote/crypto.hpp"
 
@@ -21,10 +23,10 @@ std::string WithBlobHost(std::string url) {
 
 // The Shared Key scheme signs the method, eleven standard headers, Azure's own headers, the path and the query.
 std::string SharedKeyText(const HttpRequest& request, std::string_view account, const UrlQuery& query) {
-  const auto header = [&](const char* name) { return request.headers.contains(name) ? request.headers.at(name) : ""; };
-  std::string text = fmt::format("{}\n\n\n{}\n\n\n\n\n\n{}\n\n{}\n", request.method,
-                                 request.body.empty() ? "" : std::to_string(request.body.size()),
-                                 header("if-none-match"), request.range ? request.range->Header() : header("range"));
+  std::string text =
+      fmt::format("{}\n\n\n{}\n\n\n\n\n\n{}\n\n{}\n", request.method,
+                  request.body.empty() ? "" : std::to_string(request.body.size()), request.Header("if-none-match"),
+                  request.range ? request.range->Header() : request.Header("range"));
   for (const auto& [name, value] : request.headers) {
     if (name.starts_with("x-ms-")) {
       text += fmt::format("{}:{}\n", name, value);
@@ -146,6 +148,14 @@ class AzureContainer final : public Bucket {
 
 AzureAccount AzureAccountAt(const std::string& name, std::string_view suffix) {
   return {.name = name, .endpoint = WithBlobHost(fmt::format("https://{}.{}", name, suffix))};
+}
+
+bool IsMicrosoftEndpoint(const std::string& url) {
+  const std::string origin = LowerAscii(UrlOrigin(url));
+  return std::ranges::any_of(
+      std::array{".core.windows.net:443", ".core.usgovcloudapi.net:443", ".core.chinacloudapi.cn:443",
+                 ".storage.azure.net:443", ".fabric.microsoft.com:443"},
+      [&](const char* domain) { return origin.ends_with(domain); });
 }
 
 AzureAccount ParseAzureConnectionString(std::string_view text) {

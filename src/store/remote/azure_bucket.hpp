@@ -18,6 +18,8 @@ struct AzureAccount {
 // `suffix` is such as "blob.core.windows.net" or "dfs.core.windows.net".
 AzureAccount AzureAccountAt(const std::string& name, std::string_view suffix);
 
+bool IsMicrosoftEndpoint(const std::string& url);
+
 AzureAccount ParseAzureConnectionString(std::string_view text);
 
 std::shared_ptr<Bucket> OpenAzureContainer(std::string url, AzureAccount account, std::string container,

@@ -71,7 +71,9 @@ Token RequestToken(const HttpClient& client, HttpRequest request) {
   request.max_response_bytes = kLargestReply;
   const HttpResponse response = client.SendOnce(request);
   if (!response.Succeeded()) {
-    Fail(response.FailureKind() == ErrorKind::kTransient ? ErrorKind::kTransient : ErrorKind::kPermission,
+    // A virtual machine's identity service answers 410 while it is being updated.
+    const bool may_pass = response.FailureKind() == ErrorKind::kTransient || response.status == 410;
+    Fail(may_pass ? ErrorKind::kTransient : ErrorKind::kPermission,
          "'{}' gave no token: HTTP {}. Check the secret's identity and credentials", UrlForMessage(request.url),
          response.status);
   }

@@ -27,6 +27,7 @@ TEST(Backoff, GivesUpRatherThanWaitForHours) {
 
 TEST(HttpResponse, TellsHowLongToWait) {
   EXPECT_EQ((HttpResponse{429, {{"ratelimit", R"("api";r=0;t=55)"}, {"retry-after", "1"}}}).AskedWait(), 55s);
+  EXPECT_EQ((HttpResponse{429, {{"ratelimit", R"("api"; r=0; t=55)"}}}).AskedWait(), 55s);
   EXPECT_EQ((HttpResponse{503, {{"ratelimit", R"("api";r=9;t=55)"}}}).AskedWait(), 0s);
   EXPECT_EQ((HttpResponse{503, {{"retry-after", "7"}}}).AskedWait(), 7s);
   EXPECT_EQ((HttpResponse{503, {{"retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"}}}).AskedWait(), 0s);
