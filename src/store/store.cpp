@@ -15,11 +15,7 @@ void ObjectReader::CheckRange(uint64_t offset, size_t size, std::string_view loc
 }
 
 std::vector<std::string> Store::ListNames(std::string_view folder) {
-  std::vector<std::string> names;
-  for (const Entry& entry : List(folder, Depth::kChildren)) {
-    names.emplace_back(BaseName(entry.key));
-  }
-  return names;
+  return NamesOf(List(folder, Depth::kChildren));
 }
 
 std::string Store::Read(std::string_view key) {
@@ -43,6 +39,14 @@ void Store::CreateLinks(std::span<const NewLink> links) {
   for (const NewLink& link : links) {
     Link(link.key, link.target);
   }
+}
+
+std::vector<std::string> NamesOf(std::span<const Entry> entries) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    names.emplace_back(BaseName(entry.key));
+  }
+  return names;
 }
 
 std::string JoinKeys(std::string_view folder, std::string_view name) {

@@ -80,6 +80,11 @@ class Store {
   // The names of a folder's children, which a disk gives far faster than their sizes.
   virtual std::vector<std::string> ListNames(std::string_view folder);
 
+  // Either exactly the `count` of them that sort first, or all.
+  virtual std::vector<std::string> ListFirstNames(std::string_view folder, size_t /*count*/) {
+    return ListNames(folder);
+  }
+
   // Both fail with kNotFound.
   virtual std::unique_ptr<ObjectReader> Open(std::string_view key) = 0;
   virtual std::string Read(std::string_view key);
@@ -129,6 +134,9 @@ class Store {
   // Like Link, for many names that no one else uses. They are durable on return.
   virtual void CreateLinks(std::span<const NewLink> links);
 };
+
+// Without their folders.
+std::vector<std::string> NamesOf(std::span<const Entry> entries);
 
 // Joins with '/'; either side may be empty.
 std::string JoinKeys(std::string_view folder, std::string_view name);

@@ -32,9 +32,7 @@ BucketCall PutCall(const std::string& path, std::string_view content, bool only_
 // The service's name for an error. The text beside it is never shown, since it may quote the request's credentials.
 std::string ErrorCode(const HttpResponse& response) {
   constexpr size_t kLongestCode = 64;
-  pugi::xml_document reply;
-  reply.load_buffer(response.body.data(), response.body.size());
-  std::string code = reply.child("Error").child_value("Code");
+  std::string code = ErrorDetail(response, "Code");
   if (code.empty()) {
     code = response.Header("x-ms-error-code");
   }
@@ -72,6 +70,12 @@ uint64_t ParseSize(std::string_view text, std::string_view url) {
 }
 
 }  // namespace
+
+std::string ErrorDetail(const HttpResponse& response, const char* name) {
+  pugi::xml_document reply;
+  reply.load_buffer(response.body.data(), response.body.size());
+  return reply.child("Error").child_value(name);
+}
 
 Entry Bucket::Head(const std::string& path) {
   const HttpResponse head = Send({.action = "find", .path = path, .http = {.method = "HEAD"}});
@@ -228,11 +232,10 @@ HttpResponse Bucket::Send(const BucketCall& call, const HttpClient& client, bool
 
 HttpResponse Bucket::Attempt(const BucketCall& call, const HttpClient& client) {
   HttpResponse response = Exchange(call, client);
-  // S3 starts to answer a POST with 200 before it knows the result.
-  const std::string code = response.Succeeded() && call.http.method != "POST" ? "" : ErrorCode(response);
-  if (response.Succeeded() && code.empty()) {
+  if (response.Succeeded()) {
     return response;
   }
+  const std::string code = ErrorCode(response);
   const Verdict verdict = Judge(code).value_or(Verdict{KindOfStatus(response)});
   throw Refusal(
       verdict.kind,
@@ -246,7 +249,12 @@ HttpResponse Bucket::Exchange(const BucketCall& call, const HttpClient& client) 
     const HttpRequest request = Sign(call);
     HttpResponse response = client.SendOnce(request);
     if (!response.Succeeded() && Adapt(request, response, ErrorCode(response))) {
-      return client.SendOnce(Sign(call));
+      response = client.SendOnce(Sign(call));
+    }
+    // S3 may start to answer with 200 before it knows the result. Only an object's own bytes are never such an error.
+    const bool is_content = call.http.method == "GET" && !call.is_for_bucket;
+    if (response.Succeeded() && !is_content && !ErrorDetail(response, "Code").empty()) {
+      response.status = 500;
     }
     return response;
   } catch (const Error& error) {

@@ -41,6 +41,9 @@ class Refusal : public Error {
   Milliseconds asked_wait_;
 };
 
+// One element of the XML that reports an error; empty if there is none.
+std::string ErrorDetail(const HttpResponse& response, const char* name);
+
 struct ObjectStart {
   std::string bytes;
   uint64_t object_size = 0;

@@ -1,5 +1,7 @@
 #include "store/remote/remote_store.hpp"
 
+#include <algorithm>
+
 #include "store/remote/multipart_writer.hpp"
 
 namespace lakeferry::store {
@@ -65,28 +67,35 @@ std::optional<Entry> RemoteStore::Stat(std::string_view key) {
 }
 
 std::vector<Entry> RemoteStore::List(std::string_view folder, Depth depth) {
-  const std::string root = PrefixOf("");
   std::vector<Entry> entries;
   ListQuery query{.prefix = PrefixOf(folder), .depth = depth};
   do {
     ListPage page = bucket_->List(query);
-    for (Entry& entry : page.entries) {
-      if (entry.key.ends_with('/')) {
-        entry.key.pop_back();
-        entry.is_folder = true;
-      }
-      // Consoles and Hadoop mark a folder with an empty object, which is then listed inside that folder.
-      if (entry.key.starts_with(query.prefix) && (depth == Depth::kChildren || !entry.is_folder)) {
-        entry.key.erase(0, root.size());
-        entries.push_back(std::move(entry));
-      }
-    }
+    AddEntries(page, query, entries);
     if (!page.next.empty() && page.next == query.page) {
       Fail(ErrorKind::kIo, "Cannot list '{}': the server keeps sending the same page", Locate(folder));
     }
     query.page = std::move(page.next);
   } while (!query.page.empty());
   return entries;
+}
+
+std::vector<std::string> RemoteStore::ListFirstNames(std::string_view folder, size_t count) {
+  // One more, for the folder's own marker.
+  const ListQuery query{.prefix = PrefixOf(folder), .most_entries = count + 1};
+  ListPage page = bucket_->List(query);
+  std::vector<Entry> entries;
+  AddEntries(page, query, entries);
+  std::vector<std::string> names = NamesOf(entries);
+  if (page.next.empty()) {
+    return names;
+  }
+  // A page may be short, and not every server lists in order.
+  if (names.size() < count || !std::ranges::is_sorted(names)) {
+    return ListNames(folder);
+  }
+  names.resize(count);
+  return names;
 }
 
 std::unique_ptr<ObjectReader> RemoteStore::Open(std::string_view key) {
@@ -154,6 +163,21 @@ std::string RemoteStore::PathOf(std::string_view key) const {
 std::string RemoteStore::PrefixOf(std::string_view folder) const {
   const std::string path = PathOf(folder);
   return path.empty() ? path : path + '/';
+}
+
+void RemoteStore::AddEntries(ListPage& page, const ListQuery& query, std::vector<Entry>& entries) const {
+  const size_t root = PrefixOf("").size();
+  for (Entry& entry : page.entries) {
+    if (entry.key.ends_with('/')) {
+      entry.key.pop_back();
+      entry.is_folder = true;
+    }
+    // Consoles and Hadoop mark a folder with an empty object, which is then listed inside that folder.
+    if (entry.key.starts_with(query.prefix) && (query.depth == Depth::kChildren || !entry.is_folder)) {
+      entry.key.erase(0, root);
+      entries.push_back(std::move(entry));
+    }
+  }
 }
 
 bool RemoteStore::HasFolder(std::string_view folder) {

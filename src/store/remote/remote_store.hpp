@@ -17,6 +17,7 @@ class RemoteStore final : public Store {
   bool IsRemote() const override { return true; }
   std::optional<Entry> Stat(std::string_view key) override;
   std::vector<Entry> List(std::string_view folder, Depth depth) override;
+  std::vector<std::string> ListFirstNames(std::string_view folder, size_t count) override;
   std::unique_ptr<ObjectReader> Open(std::string_view key) override;
   std::string Read(std::string_view key) override;
   std::unique_ptr<ObjectWriter> Create(std::string_view key) override;
@@ -35,6 +36,7 @@ class RemoteStore final : public Store {
 
   std::string PathOf(std::string_view key) const;
   std::string PrefixOf(std::string_view folder) const;
+  void AddEntries(ListPage& page, const ListQuery& query, std::vector<Entry>& entries) const;
   bool HasFolder(std::string_view folder);
   bool TestConditionalPut();
   void ForgetSample(const std::string& path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "store/remote/crypto.hpp"
 
 namespace lakeferry::store {
@@ -53,6 +54,26 @@ std::optional<AwsEndpoint> ParseAwsEndpoint(std::string_view endpoint) {
     }
   }
   return std::nullopt;
+}
+
+std::string_view AwsDomain(std::string_view region) {
+  return region.starts_with("cn-")     ? "amazonaws.com.cn"
+         : region.starts_with("eusc-") ? "amazonaws.eu"
+                                       : "amazonaws.com";
+}
+
+// A wildcard certificate does not cover a name with dots, and the oldest buckets may have capitals and underscores.
+bool FitsAwsHostName(std::string_view bucket) {
+  return IsHostLabel(bucket) && LowerAscii(bucket) == bucket;
+}
+
+bool IsGoogleEndpoint(std::string_view endpoint) {
+  return endpoint.substr(0, endpoint.find_first_of(":/")).ends_with(".googleapis.com");
+}
+
+bool IsSignedWith(const HttpRequest& request, const S3Credentials& credentials) {
+  return request.Header("authorization").find(fmt::format("={}/", credentials.key_id)) != std::string::npos &&
+         request.Header("x-amz-security-token") == credentials.session_token;
 }
 
 class S3Bucket final : public Bucket {
@@ -168,11 +189,10 @@ class S3Bucket final : public Bucket {
   }
 
   std::string BucketUrl(std::string_view region) const {
-    std::string endpoint = aws_ ? fmt::format("{}.{}.amazonaws.com", aws_->service, region) : options_.endpoint;
+    std::string endpoint = aws_ ? fmt::format("{}.{}.{}", aws_->service, region, AwsDomain(region)) : options_.endpoint;
     endpoint.erase(endpoint.find_last_not_of('/') + 1);
     const std::string_view scheme = options_.use_tls ? "https" : "http";
-    // A wildcard certificate does not cover a name with dots.
-    if (options_.bucket_in_path || (aws_ && options_.bucket.find('.') != std::string::npos)) {
+    if (options_.bucket_in_path || (aws_ && !FitsAwsHostName(options_.bucket))) {
       return fmt::format("{}://{}/{}/", scheme, endpoint, options_.bucket);
     }
     return fmt::format("{}://{}.{}/", scheme, options_.bucket, endpoint);
@@ -200,8 +220,7 @@ class S3Bucket final : public Bucket {
       request.headers["content-md5"] = EncodeBase64(Md5(request.body));
     }
     // Google ignores If-None-Match on a put, and refuses its own condition beside any header of Amazon's.
-    const bool speaks_google =
-        options_.endpoint.starts_with("storage.googleapis.com") && request.headers.erase("if-none-match") > 0;
+    const bool speaks_google = IsGoogleEndpoint(options_.endpoint) && request.headers.erase("if-none-match") > 0;
     if (speaks_google) {
       std::erase_if(request.headers, [](const auto& header) { return header.first.starts_with("x-amz-"); });
       request.headers["x-goog-if-generation-match"] = "0";
@@ -218,29 +237,42 @@ class S3Bucket final : public Bucket {
       wants_checksums_ = true;
       return !sent.headers.contains("content-md5");
     }
-    const std::string region = response.Header("x-amz-bucket-region");
-    std::unique_lock lock(mutex_);
+    const std::scoped_lock lock(mutex_);
+    return FollowRegion(sent, response) || RenewCredentials(sent, response);
+  }
+
+  // Another thread may have made the change, so both of these say whether `sent` is out of date.
+  bool FollowRegion(const HttpRequest& sent, const HttpResponse& response) {
+    std::string region = response.Header("x-amz-bucket-region");
+    if (region.empty()) {
+      region = ErrorDetail(response, "Region");
+    }
     if ((response.status == 400 || response.status / 100 == 3) && IsHostLabel(region)) {
       region_ = region;
-    } else if ((response.status == 400 || response.status == 403) && options_.renew_credentials) {
+    }
+    return !sent.url.starts_with(BucketUrl(region_)) ||
+           (!credentials_.key_id.empty() &&
+            sent.Header("authorization").find(fmt::format("/{}/", region_)) == std::string::npos);
+  }
+
+  bool RenewCredentials(const HttpRequest& sent, const HttpResponse& response) {
+    if ((response.status != 400 && response.status != 403) || !options_.renew_credentials) {
+      return false;
+    }
+    if (credentials_.key_id.empty() || IsSignedWith(sent, credentials_)) {
       credentials_ = options_.renew_credentials();
     }
-    // Another thread may have made the change, so the question is whether `sent` is out of date.
-    const auto header = sent.headers.find("authorization");
-    if (header == sent.headers.end()) {
-      return !sent.url.starts_with(BucketUrl(region_));
-    }
-    return header->second.find(fmt::format("={}/", credentials_.key_id)) == std::string::npos ||
-           header->second.find(fmt::format("/{}/", region_)) == std::string::npos;
+    return !credentials_.key_id.empty() && !IsSignedWith(sent, credentials_);
   }
 
   std::optional<Verdict> Judge(std::string_view code) const override {
     static const std::map<std::string_view, Verdict> kVerdicts = {
         {"AuthorizationHeaderMalformed", {ErrorKind::kPermission, "Check the secret's REGION and KEY_ID"}},
+        {"BadDigest", {ErrorKind::kTransient, "The upload was damaged on its way"}},
         {"ConditionalRequestConflict", {ErrorKind::kTransient, "Another writer was creating the same object"}},
         {"ExpiredToken", {ErrorKind::kPermission, "The secret's SESSION_TOKEN has expired"}},
+        {"IllegalLocationConstraintException", {ErrorKind::kIo, "The bucket is elsewhere; check the secret's REGION"}},
         {"IncompleteBody", {ErrorKind::kTransient, "The connection broke during the upload"}},
-        {"InternalError", {ErrorKind::kTransient, "The service failed; try later"}},
         {"InvalidAccessKeyId", {ErrorKind::kPermission, "The server does not know the secret's KEY_ID"}},
         {"InvalidToken", {ErrorKind::kPermission, "The secret's SESSION_TOKEN is wrong"}},
         {"NoSuchBucket", {ErrorKind::kIo, "The bucket does not exist; create it, or check the secret's ENDPOINT"}},
@@ -250,7 +282,6 @@ class S3Bucket final : public Bucket {
         {"RequestTimeTooSkewed", {ErrorKind::kPermission, "This machine's clock is wrong"}},
         {"RequestTimeout", {ErrorKind::kTransient, "The connection stalled during the upload"}},
         {"SignatureDoesNotMatch", {ErrorKind::kPermission, "The secret's SECRET does not fit its KEY_ID"}},
-        {"SlowDown", {ErrorKind::kTransient}},
     };
     const auto found = kVerdicts.find(code);
     return found == kVerdicts.end() ? std::nullopt : std::optional(found->second);

@@ -46,7 +46,7 @@ void SignS3Request(HttpRequest& request, const S3Credentials& credentials, std::
   std::string names;
   std::string lines;
   for (const auto& [name, value] : request.headers) {
-    if (name == "host" || name == "content-type" || name.starts_with(prefix)) {
+    if (name == "host" || name == "content-md5" || name == "content-type" || name.starts_with(prefix)) {
       names += (names.empty() ? "" : ";") + name;
       lines += fmt::format("{}:{}\n", name, fmt::join(Split(value, ' '), " "));
     }

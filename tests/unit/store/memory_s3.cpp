@@ -14,7 +14,7 @@ HttpResponse Xml(std::string_view root, std::string_view content) {
 }  // namespace
 
 std::shared_ptr<Store> MemoryS3::Open(const std::string& folder, std::shared_ptr<Runtime> runtime, S3Options options) {
-  options.bucket = "bucket";
+  options.bucket = options.bucket.empty() ? "bucket" : options.bucket;
   const HttpClient client(shared_from_this(), std::move(runtime), {3, Milliseconds(1), Milliseconds(1)});
   return std::make_shared<RemoteStore>(OpenS3Bucket("s3://bucket/", std::move(options), client), folder);
 }
@@ -111,7 +111,7 @@ HttpResponse MemoryS3::ListObjects(UrlQuery& query) const {
     listing += objects.contains(name)
                    ? fmt::format("<Contents><Key>{}</Key><Size>{}</Size></Contents>", encoded, objects.at(name).size())
                    : fmt::format("<CommonPrefixes><Prefix>{}</Prefix></CommonPrefixes>", encoded);
-    if (count++ == 2) {
+    if (count++ == (query.contains("max-keys") ? std::stoi(query["max-keys"]) : 2)) {
       listing += fmt::format("<NextContinuationToken>{}</NextContinuationToken>", encoded);
       break;
     }

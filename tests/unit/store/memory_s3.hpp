@@ -21,7 +21,8 @@ class MemoryS3 final : public HttpTransport, public std::enable_shared_from_this
 
   HttpResponse Send(const HttpRequest& request, const Runtime& runtime) override;
 
-  // What a faultless server does. It lists two entries a page, and sends two bytes as the start of an object.
+  // What a faultless server does. It lists two entries a page unless asked for more, and sends two bytes as the start
+  // of an object.
   HttpResponse Serve(const HttpRequest& request);
 
   static HttpResponse Refuse(int status, std::string_view code);

@@ -137,9 +137,39 @@ TEST_F(RemoteStoreTest, EveryStepOfAnUploadSurvivesALostReply) {
 }
 
 TEST_F(RemoteStoreTest, AnErrorInsideA200IsAnError) {
-  Intercept("POST", "?uploadId", 1, Answer(200, "InternalError"));
-  store_->Write("large", large_);
-  EXPECT_TRUE(server_->objects["t/large"] == large_);
+  for (const auto& [method, step] : {std::pair{"PUT", "partNumber=2"}, {"POST", "?uploadId"}}) {
+    server_->objects.clear();
+    Intercept(method, step, 1, Answer(200, "ServiceUnavailable"));
+    store_->Write("large", large_);
+    EXPECT_TRUE(server_->objects["t/large"] == large_) << step;
+  }
+  Intercept("PUT", "commit", 1, Answer(200, "InternalError"));
+  EXPECT_EQ(store_->PutIfAbsent("commit", "ours"), PutOutcome::kCreated);
+  EXPECT_EQ(server_->objects["t/commit"], "ours");
+  Intercept("GET", "list-type", 1, Answer(200, "InternalError"));
+  EXPECT_EQ(store_->ListNames("").size(), 2);
+}
+
+TEST_F(RemoteStoreTest, AnObjectMayLookLikeAnError) {
+  const std::string content = MemoryS3::Refuse(500, "InternalError").body;
+  store_->Write("a", content);
+  EXPECT_EQ(store_->Read("a"), content);
+}
+
+TEST_F(RemoteStoreTest, TheFirstNamesTakeOneRequestUnlessTheServerKeepsNoOrder) {
+  server_->objects = {{"t/", ""}, {"t/a", ""}, {"t/b", ""}, {"t/c", ""}, {"t/d", ""}, {"t/e", ""}};
+  EXPECT_EQ(store_->ListFirstNames("", 3), (std::vector<std::string>{"a", "b", "c"}));
+  EXPECT_EQ(server_->request_count, 1);
+  for (const char* keys : {"dbec", "b"}) {
+    Intercept("GET", "max-keys", 1, [keys](const HttpRequest&) {
+      std::string body = "<ListBucketResult><NextContinuationToken>more</NextContinuationToken>";
+      for (const char key : std::string_view(keys)) {
+        body += fmt::format("<Contents><Key>t/{}</Key></Contents>", key);
+      }
+      return HttpResponse{.status = 200, .body = body + "</ListBucketResult>"};
+    });
+    EXPECT_EQ(store_->ListFirstNames("", 3).size(), 5) << keys;
+  }
 }
 
 TEST_F(RemoteStoreTest, AFailedUploadIsAborted) {
@@ -187,11 +217,31 @@ TEST_F(RemoteStoreTest, ErrorsNameTheObjectAndStatusButQuoteNothing) {
 }
 
 TEST_F(RemoteStoreTest, FollowsTheBucketToItsRegion) {
-  Intercept("PUT", "https://bucket.s3.us-east-1.amazonaws.com/", 100,
-            [](const HttpRequest&) { return HttpResponse{301, {{"x-amz-bucket-region", "eu-west-1"}}}; });
-  store_->Write("a", "");
-  store_->Write("b", "");
-  EXPECT_EQ(server_->request_count, 3);
+  for (const HttpResponse& redirect : {HttpResponse{301, {{"x-amz-bucket-region", "eu-west-1"}}},
+                                       HttpResponse{400, {}, "<Error><Region>eu-west-1</Region></Error>"}}) {
+    Intercept("PUT", "https://bucket.s3.us-east-1.amazonaws.com/", 100, [&](const HttpRequest&) { return redirect; });
+    store_ = server_->Open("t");
+    server_->request_count = 0;
+    store_->Write("a", "");
+    store_->Write("b", "");
+    EXPECT_EQ(server_->request_count, 3);
+  }
+}
+
+TEST_F(RemoteStoreTest, TheRegionAndTheBucketsNameDecideTheHost) {
+  for (const auto& [bucket, region, url] :
+       {std::array{"bucket", "cn-north-1", "https://bucket.s3.cn-north-1.amazonaws.com.cn/t/a"},
+        std::array{"bucket", "eusc-de-east-1", "https://bucket.s3.eusc-de-east-1.amazonaws.eu/t/a"},
+        std::array{"a.b", "us-east-1", "https://s3.us-east-1.amazonaws.com/a.b/t/a"},
+        std::array{"Old", "us-east-1", "https://s3.us-east-1.amazonaws.com/Old/t/a"}}) {
+    std::string asked;
+    server_->interceptor = [&](const HttpRequest& request) {
+      asked = request.url;
+      return HttpResponse{200};
+    };
+    server_->Open("t", runtime_, {.bucket = bucket, .region = region})->Write("a", "");
+    EXPECT_EQ(asked, url);
+  }
 }
 
 TEST_F(RemoteStoreTest, AnEndpointOfAwsIsUsedAsGiven) {
@@ -217,16 +267,18 @@ TEST_F(RemoteStoreTest, GoogleGetsItsOwnConditionAndNoHeaderOfAmazons) {
     }
     return server_->Serve(request);
   };
-  store_ = server_->Open("t", runtime_, {.endpoint = "storage.googleapis.com", .credentials = {"id", "secret"}});
-  EXPECT_TRUE(store_->PutsAreConditional());
+  for (const char* endpoint : {"storage.europe-west3.rep.googleapis.com", "storage.googleapis.com"}) {
+    store_ = server_->Open("t", runtime_, {.endpoint = endpoint, .credentials = {"id", "secret"}});
+    EXPECT_TRUE(store_->PutsAreConditional()) << endpoint;
+  }
   EXPECT_EQ(store_->PutIfAbsent("commit", "ours"), PutOutcome::kCreated);
   EXPECT_EQ(store_->PutIfAbsent("commit", "theirs"), PutOutcome::kAlreadyExists);
 }
 
 TEST_F(RemoteStoreTest, ALockedBucketGetsChecksumsOnceItAsks) {
   Intercept("PUT", "", 100, [&](const HttpRequest& request) {
-    const auto checksum = request.headers.find("content-md5");
-    const bool is_right = checksum != request.headers.end() && checksum->second == "kAFQmDzST7DWlj99KOF/cg==";
+    const bool is_right = request.Header("content-md5") == "kAFQmDzST7DWlj99KOF/cg==" &&
+                          request.Header("authorization").find("SignedHeaders=content-md5;") != std::string::npos;
     return is_right ? server_->Serve(request) : MemoryS3::Refuse(400, "InvalidRequest");
   });
   store_->Write("a", "abc");
@@ -252,6 +304,18 @@ TEST_F(RemoteStoreTest, RenewsExpiredCredentialsAndEncryptsAsAsked) {
   });
   store_->Write("a", "bytes");
   EXPECT_EQ(server_->objects["t/a"], "bytes");
+}
+
+TEST_F(RemoteStoreTest, ANewSessionOfTheSameKeyIsUsedAlthoughTheRefusalNamesTheRegion) {
+  store_ = server_->Open("t", runtime_, {.credentials = {"id", "secret", "expired"}, .renew_credentials = [] {
+                                           return S3Credentials{"id", "secret", "fresh"};
+                                         }});
+  Intercept("GET", "", 100, [&](const HttpRequest& request) {
+    HttpResponse refusal = MemoryS3::Refuse(400, "ExpiredToken");
+    refusal.headers["x-amz-bucket-region"] = "us-east-1";
+    return request.Header("x-amz-security-token") == "fresh" ? server_->Serve(request) : refusal;
+  });
+  EXPECT_TRUE(store_->ListNames("").empty());
 }
 
 TEST_F(RemoteStoreTest, AWebPageOrAMissingBucketIsNotAnEmptyFolder) {
