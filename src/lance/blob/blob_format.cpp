@@ -15,6 +15,25 @@ namespace {
 constexpr uint32_t kDescriptorBytes = 25;
 constexpr size_t kRowBytes = 1 + sizeof(uint32_t) + kDescriptorBytes + sizeof(uint32_t);
 
+// So many descriptors stay in the cache between being filled and being written.
+constexpr size_t kRowsPerStep = 4096;
+
+// Returns the end.
+char* WriteDescriptor(const BlobDescriptor& blob, char* out) {
+  const auto put = [&](auto value) {
+    StoreAt(out, value);
+    out += sizeof(value);
+  };
+  const uint32_t uri_bytes = blob.uri.size();
+  put(kDescriptorBytes + uri_bytes);
+  put(blob.kind);
+  put(blob.position);
+  put(blob.size);
+  put(blob.file_id);
+  put(uri_bytes);
+  return std::ranges::copy(blob.uri, out).out;
+}
+
 bool IsInline(uint64_t size, const BlobLimits& limits) {
   return size <= std::min(limits.inline_bytes, limits.packed_bytes);
 }
@@ -83,19 +102,13 @@ class BlobEncoder final : public ColumnEncoder {
       Fail(ErrorKind::kInvalidInput, "The column '{}' allows no NULL in the dataset; filter such rows out",
            format_.field.name);
     }
-    std::vector<BlobDescriptor> descriptors(rows.size());
-    format_.source->Store(column, rows, sink_.rows_before_file + first_row_ + row_starts_.size(), format_.limits,
-                          *sink_.blobs, descriptors);
-    const size_t earlier_bytes = zipped_.size();
-    for (size_t index = 0; index < rows.size(); ++index) {
-      const bool is_valid = column.IsValid(rows.begin + index);
-      row_starts_.Push(zipped_.size());
-      zipped_.append(format_.field.nullable ? 1 : 0, is_valid ? '\0' : '\1');
-      if (is_valid) {
-        Zip(descriptors[index]);
-      }
+    for (size_t begin = rows.begin; begin < rows.end; begin += kRowsPerStep) {
+      const Range step{begin, std::min(begin + kRowsPerStep, rows.end)};
+      std::vector<BlobDescriptor> descriptors(step.size());
+      format_.source->Store(column, step, sink_.rows_before_file + first_row_ + row_starts_.size(), format_.limits,
+                            *sink_.blobs, descriptors);
+      Zip(column, step, descriptors);
     }
-    file_bytes_ += zipped_.size() - earlier_bytes + rows.size() * sizeof(uint32_t);
   }
 
   void Flush() override {
@@ -105,11 +118,11 @@ class BlobEncoder final : public ColumnEncoder {
     }
     row_starts_.Push(zipped_.size());
     Page page{format_.file_column, first_row_, rows, DescribePage(rows, format_.field.nullable)};
-    page.AddBuffer(zipped_);
+    page.AddBuffer(zipped_.Bytes());
     page.AddBuffer(row_starts_.Bytes());
     sink_(page);
     first_row_ += rows;
-    zipped_.clear();
+    zipped_.Clear();
     row_starts_.Clear();
   }
 
@@ -117,21 +130,33 @@ class BlobEncoder final : public ColumnEncoder {
   size_t EncodedBytes() const override { return file_bytes_; }
 
  private:
-  void Zip(const BlobDescriptor& blob) {
-    AppendValue<uint32_t>(zipped_, kDescriptorBytes + blob.uri.size());
-    AppendValue(zipped_, blob.kind);
-    AppendValue(zipped_, blob.position);
-    AppendValue(zipped_, blob.size);
-    AppendValue(zipped_, blob.file_id);
-    AppendValue<uint32_t>(zipped_, blob.uri.size());
-    zipped_ += blob.uri;
-    file_bytes_ += blob.kind == BlobDescriptor::Kind::kInline ? blob.size : 0;
+  void Zip(const Column& column, Range rows, std::span<const BlobDescriptor> blobs) {
+    size_t most_bytes = rows.size() * kRowBytes;
+    for (const BlobDescriptor& blob : blobs) {
+      most_bytes += blob.uri.size();
+      file_bytes_ += blob.kind == BlobDescriptor::Kind::kInline ? blob.size : 0;
+    }
+    const size_t earlier_bytes = zipped_.size();
+    char* out = zipped_.Extend(most_bytes);
+    uint32_t* starts = row_starts_.Extend(rows.size());
+    for (size_t index = 0; index < rows.size(); ++index) {
+      const bool is_valid = column.IsValid(rows.begin + index);
+      starts[index] = out - zipped_.data();
+      if (format_.field.nullable) {
+        *out++ = is_valid ? '\0' : '\1';
+      }
+      if (is_valid) {
+        out = WriteDescriptor(blobs[index], out);
+      }
+    }
+    zipped_.Resize(out - zipped_.data());
+    file_bytes_ += zipped_.size() - earlier_bytes + rows.size() * sizeof(uint32_t);
   }
 
   const BlobFormat& format_;
   const PageSink sink_;
   uint64_t first_row_;
-  std::string zipped_;
+  ByteBuffer zipped_;
   Buffer<uint32_t> row_starts_;
   size_t file_bytes_ = 0;
 };
