@@ -171,6 +171,12 @@ def test_append_refuses_to_mix_kinds(con, target, kind, options, message):
     assert lance.dataset(target).count_rows() == 300
 
 
+def test_append_refuses_to_join_the_legacy_layout(con, target):
+    write_official(VECTORS[:300], target, "ivf_pq", num_partitions=1, num_sub_vectors=4, index_file_version="Legacy")
+    with pytest.raises(duckdb.NotImplementedException, match="legacy layout"):
+        write(con, VECTORS[:10], target, "APPEND")
+
+
 def test_append_names_a_damaged_index_file(con, target):
     write(con, VECTORS[:300], target)
     files_named(target, "index.idx")[0].write_bytes(b"cut")

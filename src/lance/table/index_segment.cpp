@@ -21,8 +21,8 @@ enum IndexField : uint32_t {
   kFiles = 10,
 };
 
-// A hint for later optimizing, which follows each segment's row count.
-constexpr uint32_t kTargetPartitionSize = 2;
+// The fields of a vector index's details that only guide later optimizing.
+enum VectorHint : uint32_t { kTargetPartitionSize = 2, kRuntimeHints = 9 };
 
 // Writers differ in the order of fields, and in whether they leave zeros out.
 std::set<std::string_view> SettingsOf(const IndexDetails& details) {
@@ -30,7 +30,9 @@ std::set<std::string_view> SettingsOf(const IndexDetails& details) {
   const ProtoView payload(details.payload);
   for (const ProtoView::Entry& entry : payload.Entries()) {
     const bool is_zero = (entry.wire.front() & 7) == 0 && entry.integer == 0;
-    if (!is_zero && (details.type_url != kVectorIndexUrl || entry.field != kTargetPartitionSize)) {
+    const bool is_hint =
+        details.type_url == kVectorIndexUrl && (entry.field == kTargetPartitionSize || entry.field == kRuntimeHints);
+    if (!is_zero && !is_hint) {
       settings.insert(entry.wire);
     }
   }

@@ -181,6 +181,14 @@ void WriteVectorFiles(const VectorSegment& segment, size_t block_bytes, SegmentF
 }
 
 std::optional<ExistingModel> ReadExistingModel(const IndexContext& context, const VectorSpec& spec) {
+  for (const IndexSegment& segment : context.existing) {
+    if (!segment.files.empty() && RowFileBytes(segment) == 0) {
+      Fail(ErrorKind::kNotSupported,
+           "the index '{}' has Lance's legacy layout, with which it cannot merge a new segment; rebuild it, or append "
+           "without this option and run Lance's optimize_indices",
+           segment.name);
+    }
+  }
   const auto largest = std::ranges::max_element(context.existing, {}, RowFileBytes);
   if (largest == context.existing.end() || RowFileBytes(*largest) == 0) {
     return std::nullopt;

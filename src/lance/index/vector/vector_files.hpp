@@ -21,7 +21,7 @@ struct ExistingModel {
   size_t rows = 0;
 };
 
-// Of the largest existing segment, if there is one with files.
+// Of the largest existing segment, if there is one with files. Fails for a layout that ours cannot join.
 std::optional<ExistingModel> ReadExistingModel(const IndexContext& context, const VectorSpec& spec);
 
 }  // namespace lakeferry::lance
