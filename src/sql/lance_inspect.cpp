@@ -89,7 +89,8 @@ Row Inspect(duckdb::ClientContext& context, const std::string& dataset, std::opt
             const std::set<std::string>& wanted) {
   QueryRuntime runtime(context);
   const auto store = OpenStore(context, dataset);
-  const lance::Versions versions(*store);
+  const auto versions =
+      version || wanted.contains("versions") ? lance::Versions::All(*store) : lance::Versions::Newest(*store);
   if (versions.Latest() == 0) {
     Fail(ErrorKind::kInvalidInput, "'{}' is no Lance dataset: it has no committed version", store->Locate(""));
   }

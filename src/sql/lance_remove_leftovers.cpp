@@ -48,10 +48,8 @@ std::vector<Row> Run(duckdb::ClientContext& context, const Request& request) {
   const auto now = std::chrono::floor<microseconds>(system_clock::now());
   const system_clock::time_point cutoff = now - std::min(request.age, now.time_since_epoch());
   const auto store = OpenStore(context, request.dataset);
-  const std::vector<lance::Leftover> leftovers = lance::FindLeftovers(*store, cutoff, runtime);
-  if (!request.dry_run) {
-    lance::RemoveLeftovers(*store, leftovers, runtime);
-  }
+  const std::vector<lance::Leftover> leftovers =
+      request.dry_run ? lance::FindLeftovers(*store, cutoff, runtime) : lance::RemoveLeftovers(*store, cutoff, runtime);
   std::vector<Row> rows;
   for (const lance::Leftover& leftover : leftovers) {
     const auto modified = std::chrono::floor<microseconds>(leftover.file.modified.time_since_epoch());

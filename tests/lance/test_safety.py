@@ -71,19 +71,23 @@ except (KeyboardInterrupt, RuntimeError):
             process.kill()
 
 
-def test_racing_appends_all_land_also_when_they_create_the_dataset(con, target):
+@pytest.mark.parametrize(("version", "transaction_files"), [("2.1", 60), ("2.2", 0)])
+def test_racing_appends_all_land_also_when_they_create_the_dataset(con, target, version, transaction_files):
     start = threading.Barrier(6)
 
     def append(writer):
         with con.cursor() as cursor:
             start.wait()
             for batch in range(10):
-                copy_to_lance(cursor, f"SELECT {writer * 10 + batch} AS id", target, "APPEND")
+                copy_to_lance(
+                    cursor, f"SELECT {writer * 10 + batch} AS id", target, f"APPEND, STORAGE_VERSION '{version}'"
+                )
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(append, range(6)))
     assert sorted(ids(target)) == list(range(60))
-    assert lance.dataset(target).version == len(list((target / "_transactions").iterdir())) == 60
+    assert lance.dataset(target).version == 60
+    assert len(list(target.glob("_transactions/*"))) == transaction_files
 
 
 def copy_during(con, target, options, rival):

@@ -59,6 +59,22 @@ def test_small_append_needs_no_more_requests_than_pylance(con, s3, proxy):
     assert ours <= len(proxy.requests) - ours, [(call.method, call.target) for call in proxy.requests]
 
 
+@pytest.mark.parametrize("countdown_names", [True, False])
+@pytest.mark.parametrize("kind", ["s3", "azure"])
+def test_an_append_lists_only_the_newest_versions_if_their_names_sort_first(request, con, kind, countdown_names):
+    bucket = request.getfixturevalue(kind)
+    url, rows = bucket.url("t.lance"), con.sql(SMALL).to_arrow_table()
+    lance.write_dataset(rows, url, storage_options=bucket.storage_options, enable_v2_manifest_paths=countdown_names)
+    with Proxy(bucket.port) as proxy:
+        bucket.through(proxy.port).authorize(con)
+        for _ in range(40):
+            proxy.requests.clear()
+            copy(con, url, options=", APPEND")
+    listings = [each.target for each in proxy.requests if "prefix=" in each.target]
+    assert all("max" in target for target in listings) == countdown_names
+    assert read(bucket).num_rows == 410
+
+
 def test_files_end_their_uploads_side_by_side(con, s3, proxy):
     """No put of a data file is answered, so a thread that waited for one would never send the third."""
     puts = itertools.count(1)

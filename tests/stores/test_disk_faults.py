@@ -34,3 +34,7 @@ def test_a_sync_that_fails_during_the_write_stops_the_commit(hooked, tmp_path):
 def test_a_discard_beside_a_commit_takes_no_file_from_it(hooked, tmp_path):
     outcomes = hooked.submit(disk_proofs.discard_at_each_call_of_a_commit, tmp_path).result()
     assert outcomes == {"discarded", "committed"}
+
+
+def test_a_clean_up_beside_a_commit_takes_no_file_from_it(hooked, tmp_path):
+    assert hooked.submit(disk_proofs.commit_at_each_call_of_a_clean_up, tmp_path).result() == {(1,), (1, 2)}

@@ -80,6 +80,23 @@ def test_young_files_stay(con, dataset):
     assert clean(con, dataset, "older_than := INTERVAL 5 DAYS") == STRAYS
 
 
+def test_the_parts_of_a_job_are_as_young_as_its_last(con, dataset):
+    def write_part(job, number):
+        options = f"APPEND, JOB '{job}', PART {number}, SCALAR_INDEX_COLUMNS (id)"
+        con.execute(f"COPY (SELECT -1::BIGINT AS id) TO '{dataset}' (FORMAT LANCE, {options})")
+
+    write_part("running", 0)
+    needed = files(dataset)
+    write_part("abandoned", 0)
+    abandoned = files(dataset) - needed
+    make_old(dataset, days=8)
+    write_part("running", 1)
+    assert clean(con, dataset).keys() == abandoned
+    [(parts,)] = con.execute(f"SELECT list(description) FROM lance_parts('{dataset}')").fetchall()
+    con.execute("FROM lance_commit_parts(?, ?)", [str(dataset), parts]).fetchall()
+    assert lance.dataset(dataset).to_table(filter="id < 0").num_rows == 2
+
+
 def test_files_that_only_a_branch_or_a_detached_version_needs_stay(con, dataset):
     rows = pa.table({"id": [1]})
     lance.dataset(dataset).create_branch("side")

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import itertools
+import os
 
 import duckdb
 import pytest
@@ -88,5 +89,28 @@ def discard_at_each_call_of_a_commit(scratch):
             else:
                 assert lance.dataset(target).to_table().to_pylist() == [{"id": 7}]
                 outcomes.add("committed")
+            if next(calls) <= number:
+                return outcomes
+
+
+def commit_at_each_call_of_a_clean_up(scratch):
+    """Return the outcomes for a part that is old enough to be removed. A version must never lose its files."""
+    outcomes = set()
+    with lakeferry.connect(config={"threads": 1}) as con, lakeferry.connect(config={"threads": 1}) as rival:
+        for number in itertools.count():
+            target, calls = scratch / f"{number}.lance", itertools.count()
+            con.execute(f"COPY (SELECT 1 AS id) TO '{target}'")
+            [(_, part)] = con.execute(f"COPY (SELECT 2 AS id) TO '{target}' (APPEND, PART 0)").fetchall()
+            for path in target.rglob("*"):
+                os.utime(path, (0, 0))
+
+            def commit(_call, _path, arguments=(str(target), [part]), calls=calls, number=number):
+                if next(calls) == number:
+                    with contextlib.suppress(duckdb.Error):
+                        rival.execute("FROM lance_commit_parts(?, ?)", arguments).fetchall()
+
+            with watching(scratch, commit):
+                con.execute(f"FROM lance_remove_leftovers('{target}')").fetchall()
+            outcomes.add(tuple(lance.dataset(target).to_table()["id"].to_pylist()))
             if next(calls) <= number:
                 return outcomes

@@ -46,14 +46,16 @@ FileSummary ReadSummary(store::Store& store, const std::string& key) {
 // Adds up data files, from any thread.
 class Tally {
  public:
-  explicit Tally(const Schema& schema) {
-    for (const Field& field : schema) {
+  explicit Tally(const Manifest& manifest) {
+    for (const Field& field : manifest.TableSchema()) {
       AssignToNextColumn(field);
       if (HoldsBlobs(field)) {
         blob_columns_.insert(columns_.size());
       }
       columns_.push_back({field.name, TypeText(field), field.nullable, 0});
     }
+    // Managed blobs need not lie beside their data files.
+    is_complete_ = blob_columns_.empty() || !manifest.Has(kHasManagedBlobs);
   }
 
   void AddFile(store::Store& store, const ProtoView& file) {
@@ -132,7 +134,7 @@ class Tally {
 }  // namespace
 
 std::vector<ColumnSummary> SummarizeColumns(store::Store& store, const Manifest& manifest, Runtime& runtime) {
-  Tally tally(manifest.TableSchema());
+  Tally tally(manifest);
   const std::vector<std::string_view> fragments = manifest.Message().Repeated(kManifestFragments);
   runtime.ParallelFor(fragments.size(), [&](size_t index) {
     runtime.CheckCancelled();

@@ -15,7 +15,7 @@ namespace {
 // In the order of the Transaction message, from Operation::kAppend.
 constexpr auto kOperations = std::to_array<std::string_view>(
     {"append", "delete", "overwrite", "create index", "compact", "merge", "restore", "reserve fragments", "update",
-     "project", "update config", "replace data", "update log state", "clone", "update bases"});
+     "project", "update config", "replace data", "update log state", "clone", "update bases", "overlay data"});
 
 std::string OperationOf(const Manifest& manifest) {
   const ProtoView transaction(manifest.Transaction());
@@ -74,6 +74,11 @@ uint64_t CoveredRows(const IndexSegment& segment, const std::map<uint64_t, uint6
 }  // namespace
 
 VersionSummary SummarizeVersion(const Manifest& manifest) {
+  if (const uint64_t unknown = manifest.Message().Int(kManifestReaderFlags) & ~kReadableFlags; unknown != 0) {
+    Fail(ErrorKind::kNotSupported,
+         "Version {} uses features that lakeferry does not know (feature flags {:#x}); look at it with Lance itself",
+         manifest.Version(), unknown);
+  }
   const ProtoView time = manifest.Message().Message(kManifestTimestamp);
   const ProtoView writer = manifest.Message().Message(kManifestWriter);
   VersionSummary summary{.version = manifest.Version(),

@@ -23,6 +23,17 @@ bool IsWritableFormat(std::string_view format) {
   return format == "2.0" || format == "2.1" || format == "2.2";
 }
 
+bool NeedsNewestFormat(const Schema& fields) {
+  return std::ranges::any_of(fields, [](const Field& field) {
+    return field.IsBlob() || field.logical_type == "map" || NeedsNewestFormat(field.children);
+  });
+}
+
+bool CanAppend(const NewData& data, const Manifest& manifest) {
+  return HaveSameLayout(manifest.TableSchema(), data.schema) &&
+         (manifest.DataFormat() == FileVersionName(data.version) || manifest.Has(kMixesFileVersions));
+}
+
 FreeIds LeaveGap(const FreeIds& start, FreeIds now) {
   constexpr uint64_t kLead = 4;
   now.fragment += kLead * (now.fragment - start.fragment);
@@ -40,15 +51,14 @@ DatasetUpdate::DatasetUpdate(store::Store& store, WriteMode mode, Runtime& runti
   // A target that is meant to be new is mostly empty, which one listing shows.
   const bool is_empty = mode == WriteMode::kCreate && !read_version && store.List("", store::Depth::kChildren).empty();
   if (!is_empty) {
-    versions_ = Versions(store);
+    versions_ = Versions::Newest(store);
   }
-  versions_.ForgetAfter(read_version.value_or(UINT64_MAX));
-  if (read_version && read_version != versions_.Latest()) {
-    Fail(ErrorKind::kConflict, "Version {} of '{}', on which this write began, is gone; run the write again",
-         *read_version, store.Locate(""));
-  }
-  if (versions_.Latest() > 0) {
-    latest_ = versions_.Read(versions_.Latest());
+  if (const uint64_t start = read_version.value_or(versions_.Latest()); start > 0) {
+    latest_ = versions_.Find(start);
+    if (!latest_) {
+      Fail(ErrorKind::kConflict, "Version {} of '{}', on which this write began, is gone; run the write again", start,
+           store.Locate(""));
+    }
     RequireWritable();
   } else if (!read_version && !is_empty) {
     RequireUnusedFolder();
@@ -56,7 +66,7 @@ DatasetUpdate::DatasetUpdate(store::Store& store, WriteMode mode, Runtime& runti
   if (RequiredSchema() != nullptr) {
     kept_segments_ = ParseIndexSection(latest_->IndexSection());
   }
-  transaction_ = {RequiredSchema() != nullptr ? Operation::kAppend : Operation::kOverwrite, versions_.Latest(),
+  transaction_ = {RequiredSchema() != nullptr ? Operation::kAppend : Operation::kOverwrite, KnownVersion(),
                   Uuid::Random().ToString()};
 }
 
@@ -67,7 +77,11 @@ const Schema* DatasetUpdate::RequiredSchema() const {
 FileVersion DatasetUpdate::ChooseFileVersion(std::optional<FileVersion> requested) const {
   const bool keeps_format = latest_ && IsWritableFormat(latest_->DataFormat());
   const FileVersion usual = keeps_format ? ParseFileVersion(latest_->DataFormat()) : FileVersion::kV22;
-  return RequiredSchema() != nullptr ? usual : requested.value_or(usual);
+  if (RequiredSchema() == nullptr) {
+    return requested.value_or(usual);
+  }
+  // Files of a newer version can have brought in types that the usual one lacks.
+  return latest_->Has(kMixesFileVersions) && NeedsNewestFormat(*RequiredSchema()) ? FileVersion::kV22 : usual;
 }
 
 void DatasetUpdate::RequireUnusedFolder() const {
@@ -94,7 +108,7 @@ void DatasetUpdate::RequireWritable() const {
          "Use APPEND to add rows to it, or OVERWRITE to replace them",
          store_.Locate(""));
   }
-  if (const uint64_t unknown = latest_->Flags() & ~kKnownFeatureFlags; unknown != 0) {
+  if (const uint64_t unknown = latest_->Flags() & ~kWritableFlags; unknown != 0) {
     Fail(ErrorKind::kNotSupported,
          "The Lance dataset '{}' uses features that lakeferry does not know (feature flags {:#x}); "
          "write to it with Lance itself, or to a new path",
@@ -135,7 +149,7 @@ uint64_t DatasetUpdate::Commit(NewData data, const SegmentWriter& write_segments
       }
     }
     if (TryPublish(data)) {
-      return versions_.Latest() + 1;
+      return KnownVersion() + 1;
     }
     CatchUp(data);
   }
@@ -152,13 +166,13 @@ uint64_t DatasetUpdate::CommitNumbered(const NewData& data) {
            store_.Locate(""));
     }
   } while (!TryPublish(data));
-  return versions_.Latest() + 1;
+  return KnownVersion() + 1;
 }
 
 bool DatasetUpdate::TryPublish(const NewData& data) {
   RequireMatchingIndexes(data);
   WriteTransactionFile(data);
-  const uint64_t version = versions_.Latest() + 1;
+  const uint64_t version = KnownVersion() + 1;
   const std::string manifest = BuildNextVersion(latest_.get(), transaction_, data);
   runtime_.CheckCancelled();
   if (!files_.Publish(versions_.KeyOf(version), manifest)) {
@@ -186,8 +200,8 @@ void DatasetUpdate::RequireMatchingIndexes(const NewData& data) const {
 
 // Runs before the first round too: during a long write, the next version may have come and been cleaned away again.
 void DatasetUpdate::CatchUp(const NewData& data) {
-  const uint64_t known = versions_.Latest();
-  versions_ = Versions(store_);
+  const uint64_t known = KnownVersion();
+  versions_ = Versions::Newest(store_);
   const auto conflict = [&](std::string_view what) {
     Fail(ErrorKind::kConflict, "Another writer {} '{}' during this write, so nothing was committed; run it again", what,
          store_.Locate(""));
@@ -196,11 +210,10 @@ void DatasetUpdate::CatchUp(const NewData& data) {
     conflict("deleted");
   }
   for (uint64_t version = known + 1; version <= versions_.Latest(); ++version) {
-    // A listing may skip a version that is created while it runs, and yet show the next.
-    if (!std::ranges::binary_search(versions_.Numbers(), version) && !store_.Stat(versions_.KeyOf(version))) {
+    latest_ = versions_.Find(version);
+    if (!latest_) {
       conflict("changed and cleaned up");
     }
-    latest_ = versions_.Read(version);
     RequireNotCommittedBy(*latest_, data);
     RequireWritable();
     if (version == 1 && mode_ == WriteMode::kAppend) {
@@ -211,8 +224,7 @@ void DatasetUpdate::CatchUp(const NewData& data) {
       conflict("replaced the content of");
     }
   }
-  if (transaction_.operation == Operation::kAppend && (!HaveSameLayout(latest_->TableSchema(), data.schema) ||
-                                                       latest_->DataFormat() != FileVersionName(data.version))) {
+  if (transaction_.operation == Operation::kAppend && !CanAppend(data, *latest_)) {
     conflict("changed the schema of");
   }
 }
@@ -246,10 +258,9 @@ bool DatasetUpdate::CanFollowVersion(const Manifest& rival) const {
 }
 
 // Older Lance writers know only this copy of the transaction, and need it to follow our version. They are older
-// than format 2.2 too, so for that format the copy is not worth a round trip.
+// than format 2.2 too, so for that format the copy is not worth a round trip or two syncs.
 void DatasetUpdate::WriteTransactionFile(const NewData& data) {
-  const bool is_needless = store_.IsRemote() && data.version == FileVersion::kV22;
-  transaction_.has_file = !is_needless && (!latest_ || (latest_->Flags() & kOmitsTransactionFiles) == 0);
+  transaction_.has_file = data.version != FileVersion::kV22 && (!latest_ || !latest_->Has(kOmitsTransactionFiles));
   const std::string key = store::JoinKeys(kTransactionFolder, transaction_.FileName());
   if (key == transaction_key_ || !transaction_.has_file) {
     return;

@@ -24,7 +24,7 @@ class DatasetUpdate {
   // The schema that new rows must have, or null when the write brings its own.
   const Schema* RequiredSchema() const;
 
-  // An append always takes the dataset's version. An overwrite keeps it unless another is requested.
+  // An append takes the dataset's version. An overwrite keeps it unless another is requested.
   FileVersion ChooseFileVersion(std::optional<FileVersion> requested) const;
 
   bool ReplacesRows() const { return mode_ == WriteMode::kOverwrite && latest_; }
@@ -52,6 +52,7 @@ class DatasetUpdate {
   uint64_t CommitNumbered(const NewData& data);
 
  private:
+  uint64_t KnownVersion() const { return latest_ ? latest_->Version() : 0; }
   void RequireMatchingIndexes(const NewData& data) const;
   bool TryPublish(const NewData& data);
   void RequireUnusedFolder() const;

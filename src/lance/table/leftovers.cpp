@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "lance/table/dataset_update.hpp"
+#include "lance/table/saved_parts.hpp"
 
 namespace lakeferry::lance {
 namespace {
@@ -63,14 +64,19 @@ bool IsManifest(std::string_view key) {
          path.back().find(".manifest") != std::string_view::npos;
 }
 
-std::vector<std::string> ReadOwners(store::Store& store, const std::string& key) {
+struct Needs {
+  std::vector<std::string> owners;
+  bool may_need_any_blob;  // Only its data files could tell which.
+};
+
+Needs ReadNeeds(store::Store& store, const std::string& key) {
   std::string file = store.Read(key);
   try {
     const Manifest manifest(std::move(file));
-    if ((manifest.Flags() & ~kKnownFeatureFlags) != 0) {
+    if ((manifest.Flags() & ~kWritableFlags) != 0) {
       Fail(ErrorKind::kNotSupported, "it uses features that lakeferry does not know");
     }
-    return OwnersNamedBy(manifest);
+    return {OwnersNamedBy(manifest), manifest.Has(kHasManagedBlobs)};
   } catch (const Error& error) {
     Fail(error.Kind(), "Cannot tell which files '{}' needs, so nothing was removed: {}", store.Locate(key),
          error.what());
@@ -94,6 +100,64 @@ std::vector<std::string> ListManifests(store::Store& store) {
   }
   std::ranges::sort(keys);
   return keys;
+}
+
+using Suspects = std::multimap<std::string, Leftover>;  // By owner.
+
+// A job may run for longer than the age limit, and committing what is left of its parts would lose rows unnoticed.
+void SpareRunningJob(store::Store& store, const std::string& job, Runtime& runtime, Suspects& suspects) {
+  const std::string folder = fmt::format("{}/{}/", kPartFolder, job);
+  for (auto next = suspects.lower_bound(folder); next != suspects.end() && next->first.starts_with(folder);) {
+    next = suspects.erase(next);
+  }
+  for (const std::string& description : ReadSavedParts(store, job, runtime)) {
+    for (const std::string& key : Part::Parse(description).keys) {
+      if (const auto role = RoleOf(key)) {
+        suspects.erase(role->owner);
+      }
+    }
+  }
+}
+
+Suspects FindSuspects(store::Store& store, std::chrono::system_clock::time_point cutoff, Runtime& runtime) {
+  Suspects suspects;
+  std::set<std::string> running_jobs;
+  bool is_committing = false;
+  for (store::Entry& file : store.List("", store::Depth::kRecursive)) {
+    const auto role = RoleOf(file.key);
+    if (role && file.modified < cutoff) {
+      suspects.emplace(role->owner, Leftover{std::move(file), role->kind});
+    } else if (role && role->kind == "part") {
+      running_jobs.emplace(Split(file.key, '/')[1]);
+      is_committing |= file.key.ends_with(kCommitMarkSuffix);
+    }
+  }
+  // That commit may need files whose descriptions are gone.
+  if (is_committing) {
+    return {};
+  }
+  for (const std::string& job : running_jobs) {
+    SpareRunningJob(store, job, runtime, suspects);
+  }
+  return suspects;
+}
+
+void Remove(store::Store& store, std::span<const Leftover> leftovers, Runtime& runtime) {
+  runtime.ParallelFor(leftovers.size(), [&](size_t index) {
+    const Leftover& leftover = leftovers[index];
+    if (leftover.upload) {
+      store.AbortUpload(*leftover.upload);
+      return;
+    }
+    store.Delete(leftover.file.key);
+    if (leftover.kind == "index" || leftover.kind == "blob" || leftover.kind == "part") {
+      store.DeleteFolderIfEmpty(leftover.file.key.substr(0, leftover.file.key.rfind('/')));
+    }
+  });
+}
+
+void SortByKey(std::vector<Leftover>& leftovers) {
+  std::ranges::sort(leftovers, {}, [](const Leftover& leftover) -> const std::string& { return leftover.file.key; });
 }
 
 void AddOldUploads(store::Store& store, std::chrono::system_clock::time_point cutoff,
@@ -139,47 +203,49 @@ std::vector<std::string> OwnersNamedBy(const Manifest& manifest) {
 
 std::vector<Leftover> FindLeftovers(store::Store& store, std::chrono::system_clock::time_point cutoff,
                                     Runtime& runtime) {
-  std::multimap<std::string, Leftover> suspects;
-  for (store::Entry& file : store.List("", store::Depth::kRecursive)) {
-    if (const auto role = RoleOf(file.key); role && file.modified < cutoff) {
-      suspects.emplace(role->owner, Leftover{std::move(file), role->kind});
-    }
-  }
+  Suspects suspects = FindSuspects(store, cutoff, runtime);
   // Listed after the files, so that a version committed meanwhile still keeps its own.
   const std::vector<std::string> manifests = ListManifests(store);
   std::mutex mutex;
+  bool keeps_blobs = false;
   runtime.ParallelFor(manifests.size(), [&](size_t index) {
     if (const std::scoped_lock lock(mutex); suspects.empty()) {
       return;
     }
-    const std::vector<std::string> owners = ReadOwners(store, manifests[index]);
+    const Needs needs = ReadNeeds(store, manifests[index]);
     const std::scoped_lock lock(mutex);
-    for (const std::string& owner : owners) {
+    keeps_blobs |= needs.may_need_any_blob;
+    for (const std::string& owner : needs.owners) {
       suspects.erase(owner);
     }
   });
 
   std::vector<Leftover> leftovers;
   for (auto& [owner, leftover] : suspects) {
-    leftovers.push_back(std::move(leftover));
+    if (!keeps_blobs || leftover.kind != "blob") {
+      leftovers.push_back(std::move(leftover));
+    }
   }
   AddOldUploads(store, cutoff, leftovers);
-  std::ranges::sort(leftovers, {}, [](const Leftover& leftover) -> const std::string& { return leftover.file.key; });
+  SortByKey(leftovers);
   return leftovers;
 }
 
-void RemoveLeftovers(store::Store& store, const std::vector<Leftover>& leftovers, Runtime& runtime) {
-  runtime.ParallelFor(leftovers.size(), [&](size_t index) {
-    const Leftover& leftover = leftovers[index];
-    if (leftover.upload) {
-      store.AbortUpload(*leftover.upload);
-      return;
-    }
-    store.Delete(leftover.file.key);
-    if (leftover.kind == "index" || leftover.kind == "blob" || leftover.kind == "part") {
-      store.DeleteFolderIfEmpty(leftover.file.key.substr(0, leftover.file.key.rfind('/')));
-    }
-  });
+// Old parts can still be committed. So, as in a discard, their descriptions go first, and then we look again.
+std::vector<Leftover> RemoveLeftovers(store::Store& store, std::chrono::system_clock::time_point cutoff,
+                                      Runtime& runtime) {
+  std::vector<Leftover> leftovers = FindLeftovers(store, cutoff, runtime);
+  std::vector<Leftover> descriptions;
+  std::ranges::copy_if(leftovers, std::back_inserter(descriptions),
+                       [](const Leftover& leftover) { return leftover.file.key.ends_with(kPartSuffix); });
+  if (!descriptions.empty()) {
+    Remove(store, descriptions, runtime);
+    leftovers = FindLeftovers(store, cutoff, runtime);
+  }
+  Remove(store, leftovers, runtime);
+  leftovers.insert(leftovers.end(), descriptions.begin(), descriptions.end());
+  SortByKey(leftovers);
+  return leftovers;
 }
 
 }  // namespace lakeferry::lance

@@ -19,10 +19,13 @@ struct Leftover {
 std::vector<std::string> OwnersNamedBy(const Manifest& manifest);
 
 // The files last changed before `cutoff` that have one of Lance's names, and to which no version of any branch refers.
-// Sorted by key. Fails, rather than guess, when there is no version or when one cannot be understood.
+// A job's parts are as young as its last. Sorted by key.
+// Fails, rather than guess, when there is no version or when one cannot be understood.
 std::vector<Leftover> FindLeftovers(store::Store& store, std::chrono::system_clock::time_point cutoff,
                                     Runtime& runtime);
 
-void RemoveLeftovers(store::Store& store, const std::vector<Leftover>& leftovers, Runtime& runtime);
+// Removes them, and returns what it removed.
+std::vector<Leftover> RemoveLeftovers(store::Store& store, std::chrono::system_clock::time_point cutoff,
+                                      Runtime& runtime);
 
 }  // namespace lakeferry::lance

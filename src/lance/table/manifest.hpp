@@ -29,7 +29,7 @@ enum ManifestField : uint32_t {
   kManifestWriter = 13,
   kManifestNextRowId = 14,
   kManifestDataFormat = 15,
-  kManifestOldTransactionSection = 21,  // Where Lance up to 13 looks.
+  kManifestOldTransactionSection = 21,  // Where older Lance looks.
   kManifestTransactionSection = 23,
 };
 
@@ -58,12 +58,33 @@ enum DataFileField : uint32_t {
 enum FeatureFlag : uint64_t {
   kHasDeletionFiles = 1 << 0,
   kHasStableRowIds = 1 << 1,
+  kObsoleteFormatFlag = 1 << 2,
+  kHasConfig = 1 << 3,
+  kHasBasePaths = 1 << 4,
   kOmitsTransactionFiles = 1 << 5,
-  // An index stores row addresses although ids are stable, which concerns only writers that move rows.
-  kHasAddressIndexes = 1 << 18,
-  // Also: 2 is obsolete, 3 marks a table configuration and 4 base paths. All of these survive as they are.
-  kKnownFeatureFlags = ((1 << 6) - 1) | kHasAddressIndexes,
+  kHasOverlayFiles = 1 << 6,
+  kHasCoveringIndexes = 1 << 7,
+  kMixesFileVersions = 1 << 8,
+  kHasFragmentReuseMaps = 1 << 9 | 1 << 10,
+  kHasRowIdsInFiles = 1 << 11,
+  kHasManagedBlobs = 1 << 14,  // A blob file may outlive the data file that it was written with.
+  kHasZoneSeeds = 1 << 16,
+  kHasAddressIndexes = 1 << 18,  // Although ids are stable. It concerns only writers that move rows.
+  kHasInlineDeletions = 1 << 19,
 };
+
+// These describe fragments or indexes, and go when those do. All other flags stay for good.
+inline constexpr uint64_t kContentFlags =
+    kHasDeletionFiles | kHasRowIdsInFiles | kHasAddressIndexes | kHasInlineDeletions;
+
+// Under these, a writer may add plain fragments beside what it copies unread.
+inline constexpr uint64_t kWritableFlags = kContentFlags | kHasStableRowIds | kObsoleteFormatFlag | kHasConfig |
+                                           kHasBasePaths | kOmitsTransactionFiles | kMixesFileVersions |
+                                           kHasManagedBlobs | kHasZoneSeeds;
+
+// Under these, the manifest still lists every fragment with its rows.
+inline constexpr uint64_t kReadableFlags =
+    kWritableFlags | kHasOverlayFiles | kHasCoveringIndexes | kHasFragmentReuseMaps;
 
 // Holds views into its own bytes, so it stays where it was made.
 class Manifest {
@@ -77,6 +98,7 @@ class Manifest {
   uint64_t Version() const { return message_.Int(kManifestVersion); }
   const Schema& TableSchema() const { return schema_; }
   uint64_t Flags() const { return message_.Int(kManifestReaderFlags) | message_.Int(kManifestWriterFlags); }
+  bool Has(FeatureFlag flag) const { return (Flags() & flag) != 0; }
 
   // Such as "2.2". Datasets from before that field existed are "0.1".
   std::string_view DataFormat() const;

@@ -84,7 +84,7 @@ Proto Inherit(const Manifest& previous, Operation operation) {
       manifest.Raw(entry.wire);
     }
   }
-  const uint64_t cleared = operation == Operation::kOverwrite ? kHasDeletionFiles | kHasAddressIndexes : 0;
+  const uint64_t cleared = operation == Operation::kOverwrite ? kContentFlags : 0;
   for (const uint32_t flags : {kManifestReaderFlags, kManifestWriterFlags}) {
     manifest.Int(flags, previous.Message().Int(flags) & ~cleared);
   }
@@ -142,9 +142,8 @@ FreeIds FreeIdsAfter(const Manifest* manifest) {
   if (manifest == nullptr) {
     return {};
   }
-  const bool has_stable_row_ids = (manifest->Flags() & kHasStableRowIds) != 0;
   return {manifest->NextFragmentId(),
-          has_stable_row_ids ? std::optional(manifest->Message().Int(kManifestNextRowId)) : std::nullopt};
+          manifest->Has(kHasStableRowIds) ? std::optional(manifest->Message().Int(kManifestNextRowId)) : std::nullopt};
 }
 
 void NumberFragments(std::span<Fragment> fragments, FreeIds first) {

@@ -8,11 +8,8 @@
 namespace lakeferry::lance {
 namespace {
 
-constexpr std::string_view kSuffix = ".part";
-constexpr std::string_view kCommitSuffix = ".commit";
-
 std::string KeyOf(const Part& part) {
-  return fmt::format("{}/{}/{}{}", kPartFolder, part.job, part.number, kSuffix);
+  return fmt::format("{}/{}/{}{}", kPartFolder, part.job, part.number, kPartSuffix);
 }
 
 void DeleteWithFolders(store::Store& store, const std::vector<std::string>& keys, Runtime& runtime) {
@@ -92,7 +89,7 @@ std::vector<std::string> CommitMarks(const std::vector<Part>& parts) {
   std::vector<std::string> marks;
   for (const Part& part : parts) {
     if (jobs.insert(part.job).second) {
-      marks.push_back(KeyOf(part).append(kCommitSuffix));
+      marks.push_back(KeyOf(part).append(kCommitMarkSuffix));
     }
   }
   return marks;
@@ -114,7 +111,7 @@ void RequireNoCommit(store::Store& store, const std::vector<Part>& parts) {
     const auto is_of_its_job = [&](const Part& part) {
       return key.starts_with(fmt::format("{}/{}/", kPartFolder, part.job));
     };
-    if (key.ends_with(kCommitSuffix) && std::ranges::any_of(parts, is_of_its_job)) {
+    if (key.ends_with(kCommitMarkSuffix) && std::ranges::any_of(parts, is_of_its_job)) {
       Fail(ErrorKind::kConflict,
            "A commit of these parts has begun in '{}', so their files stay. If it does not end, lance_remove_leftovers "
            "removes them",
@@ -139,13 +136,14 @@ uint64_t EarliestReadVersion(const std::vector<Part>& parts) {
 
 // Versions that are gone may have added any file, and later ones may still refer to it.
 std::optional<std::set<std::string>> FilesAddedAfter(store::Store& store, uint64_t read_version) {
-  const Versions versions(store);
+  const Versions versions = Versions::Newest(store);
   std::set<std::string> names;
   for (uint64_t version = read_version + 1; version <= versions.Latest(); ++version) {
-    if (!std::ranges::binary_search(versions.Numbers(), version)) {
+    const std::unique_ptr<const Manifest> manifest = versions.Find(version);
+    if (!manifest) {
       return std::nullopt;
     }
-    names.merge(FilesAddedBy(versions.Read(version)->Transaction()));
+    names.merge(FilesAddedBy(manifest->Transaction()));
   }
   return names;
 }
@@ -159,7 +157,7 @@ std::string SavePart(store::Store& store, const Part& part, NewFiles& files) {
 
 std::vector<std::string> ReadSavedParts(store::Store& store, std::string_view job, Runtime& runtime) {
   std::vector<store::Entry> entries = store.List(store::JoinKeys(kPartFolder, job), store::Depth::kRecursive);
-  std::erase_if(entries, [](const store::Entry& entry) { return !entry.key.ends_with(kSuffix); });
+  std::erase_if(entries, [](const store::Entry& entry) { return !entry.key.ends_with(kPartSuffix); });
   std::vector<std::string> descriptions(entries.size());
   runtime.ParallelFor(entries.size(), [&](size_t index) {
     runtime.CheckCancelled();

@@ -9,6 +9,9 @@
 
 namespace lakeferry::lance {
 
+inline constexpr std::string_view kPartSuffix = ".part";
+inline constexpr std::string_view kCommitMarkSuffix = ".commit";
+
 // Returns the description that counts. If that is an earlier attempt's, `files` are not kept.
 std::string SavePart(store::Store& store, const Part& part, NewFiles& files);
 

@@ -1,5 +1,6 @@
 #include "lance/table/versions.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/error.hpp"
@@ -14,9 +15,20 @@ constexpr std::string_view kSuffix = ".manifest";
 // The newer names are 2^64 - 1 - version in 20 digits, so that the latest sorts first. The older ones are the version.
 constexpr size_t kCountdownDigits = 20;
 
+// Enough to show that a server lists in order, and to get past temporary files.
+constexpr size_t kNewestNames = 32;
+
 }  // namespace
 
-Versions::Versions(store::Store& store) : Versions(store, store.ListNames(kFolder)) {}
+Versions Versions::All(store::Store& store) {
+  return {store, store.ListNames(kFolder)};
+}
+
+Versions Versions::Newest(store::Store& store) {
+  const std::vector<std::string> names = store.ListFirstNames(kFolder, kNewestNames);
+  Versions first(store, names);
+  return names.size() != kNewestNames || (first.counts_down_ && first.Latest() > 0) ? first : All(store);
+}
 
 Versions::Versions(store::Store& store, const std::vector<std::string>& names) : store_(&store) {
   for (const std::string& name : names) {
@@ -55,6 +67,17 @@ std::unique_ptr<const Manifest> Versions::Read(uint64_t version) const {
   } catch (const Error& error) {
     Fail(error.Kind(), "The manifest '{}' is damaged: {}. Restore it from a backup, or write to a new path",
          store_->Locate(KeyOf(version)), error.what());
+  }
+}
+
+std::unique_ptr<const Manifest> Versions::Find(uint64_t version) const {
+  try {
+    return Read(version);
+  } catch (const Error& error) {
+    if (error.Kind() != ErrorKind::kNotFound) {
+      throw;
+    }
+    return nullptr;
   }
 }
 
