@@ -62,8 +62,8 @@ std::string Unfold(std::string_view value) {
   return unfolded;
 }
 
-std::vector<std::pair<std::string, std::string>> MergeFields(std::string_view lines) {
-  std::vector<std::pair<std::string, std::string>> merged;
+MergedFields MergeFields(std::string_view lines, std::string (*text_of)(std::string_view value)) {
+  MergedFields merged;
   std::unordered_map<std::string, size_t> places;
   while (const auto field = TakeField(lines)) {
     // Names are ASCII. Any other line is noise, and two of them could turn into the same text.
@@ -73,10 +73,10 @@ std::vector<std::pair<std::string, std::string>> MergeFields(std::string_view li
     std::string name = LowerAscii(field->name);
     const auto [place, is_new] = places.emplace(name, merged.size());
     if (is_new) {
-      merged.emplace_back(std::move(name), Unfold(field->value));
+      merged.emplace_back(std::move(name), text_of(field->value));
     } else {
       // Cookies hold commas of their own.
-      merged[place->second].second.append(name == "set-cookie" ? "\n" : ", ").append(Unfold(field->value));
+      merged[place->second].second.append(name == "set-cookie" ? "\n" : ", ").append(text_of(field->value));
     }
   }
   return merged;
@@ -84,6 +84,10 @@ std::vector<std::pair<std::string, std::string>> MergeFields(std::string_view li
 
 bool EqualsIgnoringCase(std::string_view left, std::string_view right) {
   return left.size() == right.size() && (left == right || std::ranges::equal(left, right, {}, Lower, Lower));
+}
+
+bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::ranges::any_of(choices, [&](std::string_view choice) { return EqualsIgnoringCase(text, choice); });
 }
 
 std::optional<uint64_t> ParseNumber(std::string_view text, int base) {

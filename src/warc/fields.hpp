@@ -12,6 +12,7 @@
 namespace lakeferry::warc {
 
 inline constexpr size_t kMaxHeaderBytes = kMiB;
+inline constexpr std::string_view kBlanks = " \t";
 
 struct Field {
   std::string_view name;   // Empty if the line has no name.
@@ -30,10 +31,13 @@ std::optional<size_t> FindHeaderEnd(std::string_view text, size_t searched = 0);
 // Replaces each line break, and the space around it, with one space.
 std::string Unfold(std::string_view value);
 
+using MergedFields = std::vector<std::pair<std::string, std::string>>;
+
 // Every field once, in order of appearance, under its lower-case name, with repeated values joined as HTTP joins them.
-std::vector<std::pair<std::string, std::string>> MergeFields(std::string_view lines);
+MergedFields MergeFields(std::string_view lines, std::string (*text_of)(std::string_view value) = Unfold);
 
 bool EqualsIgnoringCase(std::string_view left, std::string_view right);
+bool IsOneOf(std::string_view text, std::initializer_list<std::string_view> choices);  // In any case.
 
 // Nothing unless all of `text` is digits, and the number fits.
 std::optional<uint64_t> ParseNumber(std::string_view text, int base = 10);

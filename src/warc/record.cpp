@@ -99,10 +99,12 @@ std::optional<HeaderProblem> ParseHeader(std::string_view header, Record& record
     return HeaderProblem{DescribeBadField(record, *bad), true};
   }
   record.date_ms = *date;
-  // The grammar of WARC 1.0 put angle brackets around the URI by mistake, and wget followed it.
-  std::string_view& uri = record.values[static_cast<size_t>(FieldId::kTargetUri)];
-  if (uri.starts_with('<') && uri.ends_with('>')) {
-    uri = uri.substr(1, uri.size() - 2);
+  // The grammar of WARC 1.0 put angle brackets around these by mistake, and wget followed it.
+  for (const FieldId id : {FieldId::kTargetUri, FieldId::kProfile}) {
+    std::string_view& uri = record.values[static_cast<size_t>(id)];
+    if (uri.starts_with('<') && uri.ends_with('>')) {
+      uri = uri.substr(1, uri.size() - 2);
+    }
   }
   return std::nullopt;
 }

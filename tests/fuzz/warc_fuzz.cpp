@@ -1,6 +1,6 @@
 // Besides crashes, looks for any input whose rows depend on how it is split among threads.
 #include "warc/fields.hpp"
-#include "warc/http_message.hpp"
+#include "warc/payload.hpp"
 #include "warc/scanning.hpp"
 
 namespace lakeferry::warc {

@@ -83,6 +83,26 @@ def test_status_and_headers(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("uri", "block"),
+    [("ftp://example.org/log", b"HTTP/1.1 200 OK\r\n\r\nwas sent"), ("http://example.org/", b"On HTTP/1.1\n\ntext")],
+)
+def test_a_response_that_only_mentions_http_is_its_own_payload(read, uri, block):
+    content = record(block, {"WARC-Type": "response", "WARC-Target-URI": uri})
+    assert read(content, "http_headers, payload", HTTP) == [(None, block)]
+
+
+def test_any_blanks_may_separate_the_words_of_the_first_line(read):
+    request = record(b"POST\t/\tHTTP/1.1 \r\n\r\na=1", {"WARC-Type": "request"})
+    content = response(b"x", status="HTTP/1.1\t404\tNot Found") + request
+    assert read(content, "http_status, payload", HTTP) == [(404, b"x"), (None, b"a=1")]
+
+
+@pytest.mark.parametrize("coding", ["compress", "bzip2", "xz"])
+def test_a_compression_that_is_not_undone_gives_no_payload(read, coding):
+    assert read(response(b"\x1f\x9d\x90", f"Content-Encoding: {coding}"), "payload", HTTP) == [(None,)]
+
+
 @pytest.mark.parametrize("name", ["example.warc", "redirect.warc", "mutliple-headers.warc"])
 def test_public_files_agree_with_warcio(read, name):
     content = public_files(f"warc/{name}")[0].read_bytes()

@@ -1,5 +1,6 @@
 """Columns and their values."""
 
+import email.policy
 import gzip
 import io
 import re
@@ -166,3 +167,31 @@ def test_described_in_the_catalog(con):
         assert "WARC" in description
         assert "read_warc(" in examples[0]
         assert dict(zip(names, types, strict=True)).items() >= {("parse_http", "BOOLEAN"), ("index_path", "VARCHAR")}
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "=?UTF-8?B?Y2Fmw6k=?=",
+        "a =?iso-8859-1?q?caf=E9_noir?= b",
+        "=?utf-8?Q?one?=\r\n =?US-ASCII?Q?_word?=",
+        "=?utf-8?X?unknown?= =?utf-8?Q?unclosed",
+    ],
+)
+def test_encoded_words_read_as_in_mail(read, value):
+    expected = str(email.policy.default.header_fetch_parse("Subject", value))
+    content = record(b"", {"WARC-Filename": value, "WARC-Truncated": value, "X-Title": [value, value]})
+    assert read(content, "filename, truncated, warc_headers['x-title']") == [
+        (expected, expected, f"{expected}, {expected}")
+    ]
+
+
+@pytest.mark.parametrize("value", ["http://example.org/?q==?utf-8?Q?a?=", "=?koi8-r?Q?=E1?=", "=?utf-8?Q?=4?="])
+def test_what_cannot_be_decoded_as_a_word_stays_as_written(read, value):
+    assert read(record(b"", {"WARC-Target-URI": value}), "target_uri") == [(value,)]
+
+
+def test_brackets_and_quotes_of_the_grammar_are_removed(read):
+    names = {r'"a \"b\".warc"': 'a "b".warc', '"a" and "b"': '"a" and "b"', '"open': '"open'}
+    content = b"".join(record(b"", {"WARC-Filename": name, "WARC-Profile": "<urn:a>"}, version="1.0") for name in names)
+    assert read(content, "filename, profile") == [(name, "urn:a") for name in names.values()]

@@ -3,7 +3,7 @@
 #include "duckdb/logging/logger.hpp"
 
 #include "sql/read_warc/header_text.hpp"
-#include "warc/fields.hpp"
+#include "warc/field_text.hpp"
 
 namespace lakeferry::sql::read_warc {
 namespace {
@@ -45,6 +45,10 @@ void WriteField(const warc::Record& record, FieldId field, size_t row, duckdb::V
     const auto fields = warc::MergeFields(record.field_lines);
     const auto merged = std::ranges::find(fields, "warc-concurrent-to", [](const auto& pair) { return pair.first; });
     compat::Cells<duckdb::string_t>(target)[row] = CopyText(merged->second, target);
+  } else if (field == FieldId::kFilename && record.Has(field)) {
+    compat::Cells<duckdb::string_t>(target)[row] = CopyText(warc::DecodeWords(warc::Unquote(record[field])), target);
+  } else if (warc::MayHoldEncodedWords(record[field])) {
+    compat::Cells<duckdb::string_t>(target)[row] = CopyText(warc::DecodeWords(record[field]), target);
   } else {
     WriteHeaderValue(record[field], row, target);
   }
@@ -192,7 +196,7 @@ void ChunkWriter::WriteValue(duckdb::column_t column, size_t row, duckdb::Vector
   } else if (column == kBody) {
     compat::Cells<duckdb::string_t>(target)[row] = Borrow(record.block);
   } else if (column == kWarcHeaders) {
-    WriteHeaderMap(record.field_lines, row, target);
+    WriteHeaderMap(warc::MergeFields(record.field_lines, warc::DecodeWords), row, target);
   } else if (column == kRecordOffset) {
     SetOrNull(target, row, record.location.is_exact ? std::optional(record.location.offset) : std::nullopt);
   } else {
@@ -207,7 +211,7 @@ void ChunkWriter::WriteHttpValue(duckdb::column_t column, size_t row, duckdb::Ve
   } else if (column == kHttpStatus) {
     SetOrNull(target, row, message->status);
   } else if (column == kHttpHeaders) {
-    WriteHeaderMap(message->field_lines, row, target);
+    WriteHeaderMap(warc::MergeFields(message->field_lines), row, target);
   } else {
     WriteHeaderValue(message->content_type, row, target);
   }

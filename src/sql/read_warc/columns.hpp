@@ -4,7 +4,7 @@
 #include "duckdb/common/table_column.hpp"
 
 #include "ducklake/duckdb_versions.hpp"
-#include "warc/http_message.hpp"
+#include "warc/payload.hpp"
 #include "warc/record_reader.hpp"
 
 namespace lakeferry::sql::read_warc {

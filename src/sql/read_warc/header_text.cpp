@@ -1,7 +1,7 @@
 #include "sql/read_warc/header_text.hpp"
 
 #include "ducklake/duckdb_versions.hpp"
-#include "warc/fields.hpp"
+#include "warc/field_text.hpp"
 
 namespace lakeferry::sql::read_warc {
 namespace {
@@ -13,22 +13,11 @@ bool IsUtf8(std::string_view text) {
   return duckdb::Value::StringIsValid(text.data(), text.size());
 }
 
-std::string FromLatin1(std::string_view bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    if (byte >= 0x80) {
-      text += static_cast<char>(0xC0 | byte >> 6);
-    }
-    text += static_cast<char>(byte & (byte >= 0x80 ? 0xBF : 0x7F));
-  }
-  return text;
-}
-
 }  // namespace
 
 duckdb::string_t CopyText(std::string_view text, duckdb::Vector& target) {
   return IsUtf8(text) ? duckdb::StringVector::AddString(target, text.data(), text.size())
-                      : duckdb::StringVector::AddString(target, FromLatin1(text));
+                      : duckdb::StringVector::AddString(target, warc::FromLatin1(text));
 }
 
 void WriteHeaderValue(std::string_view value, size_t row, duckdb::Vector& target) {
@@ -42,8 +31,7 @@ void WriteHeaderValue(std::string_view value, size_t row, duckdb::Vector& target
   }
 }
 
-void WriteHeaderMap(std::string_view field_lines, size_t row, duckdb::Vector& target) {
-  const auto fields = warc::MergeFields(field_lines);
+void WriteHeaderMap(const warc::MergedFields& fields, size_t row, duckdb::Vector& target) {
   size_t entry = ListVector::GetListSize(target);
   compat::Cells<duckdb::list_entry_t>(target)[row] = {entry, fields.size()};
   ListVector::Reserve(target, entry + fields.size());

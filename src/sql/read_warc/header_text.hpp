@@ -5,6 +5,8 @@
 
 #include "duckdb/common/types/vector.hpp"
 
+#include "warc/fields.hpp"
+
 namespace lakeferry::sql::read_warc {
 
 duckdb::string_t CopyText(std::string_view text, duckdb::Vector& target);
@@ -12,6 +14,6 @@ duckdb::string_t CopyText(std::string_view text, duckdb::Vector& target);
 // NULL if `value.data()` is null. The result may point to `value`.
 void WriteHeaderValue(std::string_view value, size_t row, duckdb::Vector& target);
 
-void WriteHeaderMap(std::string_view field_lines, size_t row, duckdb::Vector& target);
+void WriteHeaderMap(const warc::MergedFields& fields, size_t row, duckdb::Vector& target);
 
 }  // namespace lakeferry::sql::read_warc

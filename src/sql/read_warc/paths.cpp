@@ -6,7 +6,7 @@
 #include "sql/common/query_runtime.hpp"
 #include "sql/common/storage.hpp"
 #include "store/url.hpp"
-#include "warc/index.hpp"
+#include "warc/lines.hpp"
 
 namespace lakeferry::sql::read_warc {
 namespace {
