@@ -41,4 +41,8 @@ struct Column {
   bool is_partition = false;
 };
 
+inline std::string JoinNames(const std::string& parent, const std::string& name) {
+  return parent.empty() ? name : parent + '.' + name;
+}
+
 }  // namespace lakeferry::delta

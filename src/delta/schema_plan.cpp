@@ -1,19 +1,18 @@
 #include "delta/schema_plan.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "delta/schema_json.hpp"
 #include "delta/types.hpp"
 
 namespace lakeferry::delta {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Kind = Source::Kind;
 
 std::string Lower(std::string_view name) {
@@ -28,16 +27,12 @@ std::string Lower(std::string_view name) {
   return lower;
 }
 
-std::string Join(const std::string& parent, const std::string& name) {
-  return parent.empty() ? name : fmt::format("{}.{}", parent, name);
-}
-
 using Check = std::optional<std::string> (*)(const Column& parent, const std::string& path);
 
 std::optional<std::string> FindInTree(const Column& column, const std::string& path, Check check) {
   auto found = check(column, path);
   for (size_t index = 0; !found && index < column.children.size(); ++index) {
-    found = FindInTree(column.children[index], Join(path, column.children[index].name), check);
+    found = FindInTree(column.children[index], JoinNames(path, column.children[index].name), check);
   }
   return found;
 }
@@ -68,7 +63,7 @@ class Planner {
     if (plan_.maps_columns) {
       CheckFieldIds(table, "");
     }
-    plan_.schema = TypeOf(table, "", nullptr).dump();
+    WriteSchema(table, options_, plan_);
     return std::move(plan_);
   }
 
@@ -88,7 +83,7 @@ class Planner {
       NameFields(column, path);
     }
     for (Column& child : column.children) {
-      Examine(child, Join(path, child.name));
+      Examine(child, JoinNames(path, child.name));
     }
   }
 
@@ -160,17 +155,17 @@ class Planner {
       const auto namesakes = stored.find(Lower(field.physical_name));
       holds_a_field |= is_stored;
       if (is_stored && source.name != field.physical_name) {
-        Obstruct(layout, Join(path, field.name), "was renamed: files hold it as '{}' and as '{}'", source.name,
+        Obstruct(layout, JoinNames(path, field.name), "was renamed: files hold it as '{}' and as '{}'", source.name,
                  field.physical_name);
       } else if (namesakes != stored.end() && namesakes->second > (is_stored ? 1 : 0)) {
-        Obstruct(layout, Join(path, field.name),
+        Obstruct(layout, JoinNames(path, field.name),
                  "was dropped and added again, or took another's name: some files hold other values as '{}'",
                  field.physical_name);
       }
     }
     if (!holds_a_field && parent.sources[layout].kind == Kind::kStored) {
       // Readers then cannot tell a NULL struct from a struct of NULLs, or count a file's rows.
-      Obstruct(layout, Join(path, parent.children.front().name), "and all beside it are missing from some files");
+      Obstruct(layout, JoinNames(path, parent.children.front().name), "and all beside it are missing from some files");
     }
   }
 
@@ -182,70 +177,8 @@ class Planner {
       }
     }
     for (const Column& child : column.children) {
-      CheckFieldIds(child, Join(path, child.name));
+      CheckFieldIds(child, JoinNames(path, child.name));
     }
-  }
-
-  // `changes` collects the widenings under the nearest struct field, from which `path` leads to `column`.
-  Json TypeOf(const Column& column, const std::string& path, Json* changes) {
-    const auto child = [&](size_t index, const std::string& step) {
-      return TypeOf(column.children.at(index), Join(path, step), changes);
-    };
-    if (column.type == "list") {
-      return {{"type", "array"}, {"elementType", child(0, "element")}, {"containsNull", true}};
-    }
-    if (column.type == "map") {
-      return {
-          {"type", "map"}, {"keyType", child(0, "key")}, {"valueType", child(1, "value")}, {"valueContainsNull", true}};
-    }
-    if (column.type == "struct") {
-      Json fields = Json::array();
-      for (const Column& field : column.children) {
-        fields.push_back(FieldOf(field, changes == nullptr));
-      }
-      return {{"type", "struct"}, {"fields", std::move(fields)}};
-    }
-    std::string type = ToDeltaType(column.type, options_.timestamp_ntz);
-    plan_.has_timestamp_ntz |= type == "timestamp_ntz";
-    for (const std::string& from : NarrowerTypes(column)) {
-      Json& change = changes->emplace_back(Json{{"fromType", from}, {"toType", type}});
-      if (!path.empty()) {
-        change["fieldPath"] = path;
-      }
-    }
-    return type;
-  }
-
-  std::set<std::string> NarrowerTypes(const Column& column) const {
-    std::set<std::string> types;
-    for (const Source& source : column.sources) {
-      if (!options_.portable && source.kind == Kind::kStored &&
-          MatchTypes(source.type, column.type, options_.timestamp_ntz) == Match::kWidened) {
-        types.insert(ToDeltaType(source.type, options_.timestamp_ntz));
-      }
-    }
-    return types;
-  }
-
-  Json FieldOf(const Column& field, bool is_top_level) {
-    Json changes = Json::array();
-    Json type = TypeOf(field, "", &changes);
-    Json metadata = Json::object();
-    if (plan_.maps_columns) {
-      metadata["delta.columnMapping.id"] = field.id;
-      metadata["delta.columnMapping.physicalName"] = field.physical_name;
-    }
-    if (!changes.empty()) {
-      plan_.widens_types = true;
-      metadata["delta.typeChanges"] = std::move(changes);
-    }
-    if (field.is_partition) {
-      plan_.partition_columns.push_back(field.name);
-    }
-    const bool required = is_top_level && !field.nullable;
-    plan_.has_required_columns |= required;
-    return {
-        {"name", field.name}, {"type", std::move(type)}, {"nullable", !required}, {"metadata", std::move(metadata)}};
   }
 
   const SchemaOptions options_;
@@ -260,7 +193,7 @@ std::optional<std::string> FindNameClash(const Column& table) {
     for (const Column& column : parent.children) {
       if (const auto [first, is_new] = seen.emplace(Lower(column.name), &column); !is_new) {
         return fmt::format("Columns '{}' and '{}' differ only in case, which Delta ignores",
-                           Join(path, first->second->name), Join(path, column.name));
+                           JoinNames(path, first->second->name), JoinNames(path, column.name));
       }
     }
     return std::nullopt;

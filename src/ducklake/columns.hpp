@@ -25,6 +25,16 @@ struct Column {
   std::vector<Column> children;
 };
 
+struct MappedName {
+  std::string name;
+  bool is_folder = false;
+
+  auto operator<=>(const MappedName&) const = default;
+};
+
+// Under which names an added file, which lacks DuckLake's field ids, holds the table's columns. By column id.
+using NameMap = std::map<int64_t, MappedName>;
+
 // The top-level columns of each of the tables, in order, by table id.
 std::map<int64_t, std::vector<Column>> ReadColumns(MetadataTransaction& metadata, std::span<const int64_t> table_ids,
                                                    int64_t snapshot);

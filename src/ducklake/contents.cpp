@@ -161,10 +161,10 @@ class ContentsReader {
   }
 
   void ReadMappings() {
-    std::map<int64_t, NameMapping> mappings;
+    std::map<int64_t, NameMap> mappings;
     const Scan entries{"ducklake_name_mapping", {"mapping_id", "target_field_id", "source_name", "is_partition"}};
     ForEachRow(metadata_, entries,
-               [&](const Row& row) { mappings[row.Int(0)].by_column[row.Int(1)] = {row.Text(2), row.Bool(3)}; });
+               [&](const Row& row) { mappings[row.Int(0)][row.Int(1)] = {row.Text(2), row.Bool(3)}; });
     for (auto& [table_id, table] : tables_) {
       for (auto& [id, mapping] : table.mappings) {
         mapping = mappings[id];

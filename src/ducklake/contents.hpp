@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/shared_text.hpp"
-#include "ducklake/metadata.hpp"
+#include "ducklake/columns.hpp"
 
 namespace lakeferry::ducklake {
 
@@ -42,20 +42,11 @@ struct InlinedRows {
   std::vector<int64_t> versions;  // The row id and begin_snapshot of each row, one after the other.
 };
 
-// How the columns of added files, which lack DuckLake's field ids, are found by name.
-struct NameMapping {
-  struct Entry {
-    std::string source_name;
-    bool is_in_folder = false;
-  };
-  std::map<int64_t, Entry> by_column;
-};
-
 struct TableContents {
   std::vector<DataFile> files;         // By id.
   std::map<int64_t, Deletes> deletes;  // By data file id.
   std::vector<InlinedRows> inlined;    // Only those that have rows.
-  std::map<int64_t, NameMapping> mappings;
+  std::map<int64_t, NameMap> mappings;
   std::set<int64_t> columns_with_nulls;  // Read only if there are mappings: adding files ignores NOT NULL.
   bool has_encrypted_files = false;
   bool has_rival_delete_files = false;  // Two for one data file, which the specification forbids.

@@ -21,4 +21,16 @@ std::string QuoteLiteral(std::string_view text) {
   return Quote(text, '\'');
 }
 
+std::string EscapeGlob(std::string_view path) {
+  std::string pattern;
+  for (const char c : path) {
+    pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
+  }
+  return pattern;
+}
+
+std::string ReadParquet(std::string_view path) {
+  return "read_parquet(" + QuoteLiteral(EscapeGlob(path)) + ", hive_partitioning := false)";
+}
+
 }  // namespace lakeferry::ducklake

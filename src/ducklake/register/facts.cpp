@@ -59,7 +59,7 @@ const duckdb::LogicalType& BoundType(const MappedLeaf& leaf, const PlannedFile& 
 }
 
 std::string ScanOf(const PlannedFile& file) {
-  return fmt::format("read_parquet({}, hive_partitioning := false)", QuoteLiteral(EscapeGlob(file.source->Path())));
+  return ReadParquet(file.source->Path());
 }
 
 std::string ColumnInScan(const Group& group, const MappedLeaf& leaf) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "ducklake/paths.hpp"
 #include "ducklake/register/catalog_sql.hpp"
 #include "ducklake/register/ledger.hpp"
-#include "ducklake/register/paths.hpp"
 #include "ducklake/register/pins.hpp"
 #include "ducklake/register/placement.hpp"
 
@@ -37,8 +37,8 @@ class CatalogFiles {
  public:
   CatalogFiles(MetadataTransaction& metadata, const Target& target, std::span<const SourceFile> files) {
     for (const SourceFile& file : files) {
-      names_.insert(FileName(file.name));
-      names_.insert(FileName(file.Path()));
+      names_.insert(BaseName(file.name));
+      names_.insert(BaseName(file.Path()));
     }
     const bool wants_own_files =
         std::ranges::any_of(names_, [](std::string_view name) { return name.starts_with("ducklake-"); });
@@ -59,7 +59,7 @@ class CatalogFiles {
 
  private:
   void Add(MetadataTransaction& metadata, const Target& target, const Row& row) {
-    if (!names_.contains(FileName(row.View(0)))) {
+    if (!names_.contains(BaseName(row.View(0)))) {
       return;
     }
     const std::optional<int64_t> table_id = row.OptionalInt(3);

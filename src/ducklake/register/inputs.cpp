@@ -9,7 +9,8 @@
 #include "duckdb/main/config.hpp"
 
 #include "ducklake/parquet_footer.hpp"
-#include "ducklake/register/paths.hpp"
+#include "ducklake/paths.hpp"
+#include "ducklake/sql_text.hpp"
 
 namespace lakeferry::ducklake::registration {
 namespace {
@@ -92,7 +93,7 @@ class Finder {
   std::vector<SourceFile> FindByGlob(const std::string& pattern) {
     std::vector<SourceFile> found = Glob(pattern);
     std::erase_if(found, [](const SourceFile& file) {
-      return IsHidden(FileName(file.name)) && !EndsWithAny(file.name, kParquetEndings);
+      return IsHidden(BaseName(file.name)) && !EndsWithAny(file.name, kParquetEndings);
     });
     return found;
   }
@@ -143,7 +144,7 @@ class Finder {
         continue;
       }
       SourceFile file = DescribeMatch(match);
-      if (!FileName(file.Path()).starts_with("ducklake-") || !PathUnder(data_folder_, file.Path())) {
+      if (!BaseName(file.Path()).starts_with("ducklake-") || !PathUnder(data_folder_, file.Path())) {
         found.push_back(std::move(file));
       }
     }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "ducklake/metadata.hpp"
-#include "ducklake/register/paths.hpp"
+#include "ducklake/paths.hpp"
 
 namespace lakeferry::ducklake::registration {
 

@@ -40,14 +40,14 @@ class Placer {
     file.pinned = PathUnder(data_folder_, original);
     if (group.protection == Protection::kLink) {
       file.location = *plan_.link_folder + LinkFolder(group.mapping, file, partition) +
-                      LinkName(link_prefix_, index, FileName(file.source->name));
+                      LinkName(link_prefix_, index, BaseName(file.source->name));
     } else if (const auto inside = PathUnder(table_folder_, original)) {
       file.location = plan_.target.table.folder + *inside;
       file.pinned = group.protection == Protection::kNone ? std::nullopt : file.pinned;
     } else {
       file.location = original;
     }
-    const std::string folder = file.location.substr(0, file.location.size() - FileName(file.location).size());
+    const std::string folder = file.location.substr(0, file.location.size() - BaseName(file.location).size());
     file.lies_in_partition = !file.partition_values.empty() && folder == plan_.target.table.folder + partition;
     CheckFolders(group.mapping, file, problems);
   }

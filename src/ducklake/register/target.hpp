@@ -21,16 +21,6 @@ struct Head {
   int64_t next_file_id = 0;
 };
 
-struct MappedName {
-  std::string name;
-  bool is_folder = false;
-
-  auto operator<=>(const MappedName&) const = default;
-};
-
-// Under which names a file holds the table's columns, by column id.
-using NameMap = std::map<int64_t, MappedName>;
-
 struct PartitionField {
   int64_t column_id = 0;
   std::string column_name;

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "ducklake/session.hpp"
+#include "ducklake/sql_text.hpp"
 #include "sql/delta_export/outcome.hpp"
-#include "sql/delta_export/parquet_sql.hpp"
 
 namespace lakeferry::sql::delta_export {
 namespace {
@@ -34,7 +34,7 @@ void AddRow(const ducklake::Row& row, delta::TableState& state) {
 delta::TableState ReadForeignCheckpoint(duckdb::ClientContext& context, const std::string& location) {
   delta::TableState state;
   const auto failure = FailureOf([&] {
-    ducklake::Session(context).ForEachRow(fmt::format(kQuery, ReadParquet(location)),
+    ducklake::Session(context).ForEachRow(fmt::format(kQuery, ducklake::ReadParquet(location)),
                                           [&](const ducklake::Row& row) { AddRow(row, state); });
   });
   if (failure) {

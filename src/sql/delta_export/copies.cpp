@@ -10,7 +10,6 @@
 #include "ducklake/sql_text.hpp"
 #include "ducklake/types.hpp"
 #include "sql/delta_export/hive_values.hpp"
-#include "sql/delta_export/parquet_sql.hpp"
 
 namespace lakeferry::sql::delta_export {
 namespace {
@@ -138,7 +137,7 @@ std::string SelectFileRows(const TableJob& job, const Column& table, const duckl
                            const delta::RowSet& deleted) {
   const Projection projection(job, layout, job.Locate(file));
   std::string query = fmt::format("SELECT {} FROM {} AS {}", projection.SelectList(table),
-                                  ReadParquet(job.Locate(file)), projection.Alias(table));
+                                  ducklake::ReadParquet(job.Locate(file)), projection.Alias(table));
   if (deleted.Count() > 0) {
     std::string marks(file.rows, '0');
     deleted.ForEach([&](uint64_t position) { marks[position] = '1'; });

@@ -48,7 +48,7 @@ bool HasCurrentSchema(const TableJob& job, const ducklake::DataFile& file) {
 // Finds columns in one file by DuckLake's rules: by the names of its mapping, else by field id, else by position.
 class SourceFinder {
  public:
-  SourceFinder(const FileColumn& root, const ducklake::NameMapping* mapping)
+  SourceFinder(const FileColumn& root, const ducklake::NameMap* mapping)
       : root_(root), mapping_(mapping), has_ids_(std::ranges::any_of(root.children, [](const FileColumn& column) {
           return column.field_id.has_value();
         })) {}
@@ -64,10 +64,10 @@ class SourceFinder {
     }
     for (size_t index = 0; index < column.children.size(); ++index) {
       Column& child = column.children[index];
-      const ducklake::NameMapping::Entry* entry = EntryFor(child);
+      const ducklake::MappedName* entry = EntryFor(child);
       const size_t found = column.type == "struct" ? Find(child, index, stored) : index;
-      if (entry != nullptr && entry->is_in_folder) {
-        AddAbsent(child, {Kind::kFolder, entry->source_name});
+      if (entry != nullptr && entry->is_folder) {
+        AddAbsent(child, {Kind::kFolder, entry->name});
       } else if (found < stored.children.size()) {
         AddStored(child, stored.children[found], found);
       } else {
@@ -90,9 +90,8 @@ class SourceFinder {
     }
   }
 
-  const ducklake::NameMapping::Entry* EntryFor(const Column& column) const {
-    return mapping_ != nullptr && mapping_->by_column.contains(column.id) ? &mapping_->by_column.at(column.id)
-                                                                          : nullptr;
+  const ducklake::MappedName* EntryFor(const Column& column) const {
+    return mapping_ != nullptr && mapping_->contains(column.id) ? &mapping_->at(column.id) : nullptr;
   }
 
   size_t Find(const Column& field, size_t index, const FileColumn& parent) const {
@@ -102,8 +101,8 @@ class SourceFinder {
       return std::ranges::find_if(candidates, is_named) - candidates.begin();
     };
     if (mapping_ != nullptr) {
-      const ducklake::NameMapping::Entry* entry = EntryFor(field);
-      return entry == nullptr ? candidates.size() : by_name(entry->source_name);
+      const ducklake::MappedName* entry = EntryFor(field);
+      return entry == nullptr ? candidates.size() : by_name(entry->name);
     }
     if (has_ids_) {
       return std::ranges::find(candidates, field.id, &FileColumn::field_id) - candidates.begin();
@@ -112,7 +111,7 @@ class SourceFinder {
   }
 
   const FileColumn& root_;
-  const ducklake::NameMapping* mapping_;
+  const ducklake::NameMap* mapping_;
   bool has_ids_;
 };
 

@@ -6,17 +6,15 @@
 #include <array>
 #include <filesystem>
 
+#include "ducklake/paths.hpp"
 #include "ducklake/tables.hpp"
 #include "sql/common/storage.hpp"
 
 namespace lakeferry::sql::delta_export {
 namespace {
 
-constexpr std::string_view kSchemeEnd = "://";
-
-bool IsUrl(std::string_view path) {
-  return path.find(kSchemeEnd) != std::string_view::npos;
-}
+using ducklake::IsUrl;
+using ducklake::kSchemeEnd;
 
 // Unlike a general URL encoder this keeps '=', as every Delta writer does in the names of Hive folders.
 constexpr auto kIsPlain = [] {

@@ -1,15 +1,13 @@
-#include "ducklake/register/paths.hpp"
+#include "ducklake/paths.hpp"
 
 #include <xxhash.h>
 
 #include <filesystem>
 
-namespace lakeferry::ducklake::registration {
+namespace lakeferry::ducklake {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kSchemeEnd = "://";
 
 struct Identity {
   std::string name;
@@ -59,23 +57,11 @@ bool IsUrl(std::string_view path) {
   return end != std::string_view::npos && end < path.find('/');
 }
 
-std::string_view FileName(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
-std::string EscapeGlob(std::string_view path) {
-  std::string pattern;
-  for (const char c : path) {
-    pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
-  }
-  return pattern;
-}
-
 std::string FolderResolver::Resolve(std::string_view path) {
   if (IsUrl(path)) {
     return std::string(path);
   }
-  const std::string_view name = FileName(path);
+  const std::string_view name = BaseName(path);
   const std::string_view folder = path.substr(0, path.size() - name.size());
   const std::scoped_lock lock(mutex_);
   auto known = resolved_.find(folder);
@@ -108,4 +94,4 @@ std::optional<std::string> PathUnder(std::string_view folder, std::string_view p
   return inner.name.substr(outer.name.size());
 }
 
-}  // namespace lakeferry::ducklake::registration
+}  // namespace lakeferry::ducklake

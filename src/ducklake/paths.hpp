@@ -10,14 +10,13 @@
 #include <unordered_map>
 #include <vector>
 
-namespace lakeferry::ducklake::registration {
+#include "base/text.hpp"
+
+namespace lakeferry::ducklake {
+
+inline constexpr std::string_view kSchemeEnd = "://";
 
 bool IsUrl(std::string_view path);
-
-std::string_view FileName(std::string_view path);
-
-// A pattern that matches only `path`.
-std::string EscapeGlob(std::string_view path);
 
 // Resolves the folders of local paths, each once. Safe from any thread.
 class FolderResolver {
@@ -62,4 +61,4 @@ class PathIndex {
   std::unordered_multimap<int64_t, Entry> entries_;
 };
 
-}  // namespace lakeferry::ducklake::registration
+}  // namespace lakeferry::ducklake
