@@ -120,6 +120,29 @@ def test_values_after_a_column_of_nulls(con, lake, write):
     assert_answers_like(con, "VALUES (NULL), (5), (9)")
 
 
+@pytest.mark.parametrize("kind", ["INTEGER", "DOUBLE"])
+def test_values_after_a_missing_column_and_a_rewrite(con, lake, write, kind):
+    con.execute(f"CREATE TABLE lake.t AS SELECT range AS a, (range + 100)::{kind} AS b FROM range(20)")
+    register(con, write("without.parquet", "SELECT 50::BIGINT AS a"), allow_missing=True)
+    con.execute("DELETE FROM lake.t WHERE a = 0; CALL ducklake_rewrite_data_files('lake', delete_threshold := 0)")
+    con.execute("INSERT INTO lake.t SELECT 60, 1 FROM range(20)")
+    assert rows(con, "SELECT a FROM lake.t WHERE b = (SELECT max(b) FROM lake.t)") == [(19,)]
+
+
+def test_a_float_default_is_found_after_its_column_widens(con, any_lake, write):
+    con.execute("CREATE TABLE lake.t (a INTEGER); ALTER TABLE lake.t ADD f FLOAT DEFAULT 0.1")
+    register(con, write("without.parquet", "SELECT 1 AS a"), allow_missing=True)
+    register(con, write("wide.parquet", "SELECT 2 AS a, 5::DOUBLE AS f"), allow_evolution=True)
+    assert_answers_like(con, "VALUES (1, 0.1::DOUBLE), (2, 5)")
+
+
+def test_bounds_of_booleans_are_numbers(con, any_lake, write):
+    register(con, write("both.parquet", {"a": [True, False]}))
+    for table in ["ducklake_file_column_stats", "ducklake_table_column_stats"]:
+        assert rows(con, f"SELECT min_value, max_value FROM {METADATA}.{table}") == [("0", "1")]
+    assert_answers_like(con, "VALUES (true), (false)")
+
+
 @pytest.mark.parametrize("kind", [pa.float64(), pa.float32(), pa.float16()], ids=str)
 def test_nan_is_found(con, lake, write, kind):
     floats = [pa.array(numbers).cast(kind) for numbers in ([1.0, NAN], [2.0, 3.0])]

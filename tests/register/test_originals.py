@@ -1,6 +1,8 @@
 """Nothing in DuckLake deletes a registered file, unless it was handed over."""
 
 import contextlib
+import re
+import sqlite3
 from pathlib import Path
 
 import duckdb
@@ -99,6 +101,19 @@ def test_objects_survive(con, make_lake, files, request, store, kind):
         try_to_lose_files(client)
     assert sorted(bucket.list()) == keys
     assert not list(Path(lake.data_path).rglob("*.parquet"))
+
+
+def test_the_manuals_trigger_protects_objects_from_any_client_of_a_sqlite_catalog(con, make_lake, files, s3):
+    keys = upload(s3, files)
+    lake = make_lake("sqlite").attach(con)
+    register(con, s3.url("in"))
+    manual = (Path(__file__).parents[2] / "docs/register-parquet.md").read_text()
+    [script] = re.findall(r"```sql\n([^`]*CREATE TRIGGER[^`]*)```", manual)
+    with contextlib.closing(sqlite3.connect(lake.catalog.removeprefix("sqlite:"))) as catalog:
+        catalog.executescript(script)
+    with stock_client(con, lake, s3) as stock:
+        try_to_lose_files(stock)
+    assert sorted(s3.list()) == keys
 
 
 def test_objects_under_the_data_path_survive(con, make_lake, files, s3):

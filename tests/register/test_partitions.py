@@ -39,7 +39,13 @@ def test_folders_that_the_table_lacks(con, lake, write):
 
 
 @pytest.mark.parametrize(
-    ("kind", "text"), [("INTEGER", "x"), ("INTEGER", "1.5"), ("DATE", "2020-01-01%2012%3A00%3A00")]
+    ("kind", "text"),
+    [
+        ("INTEGER", "x"),
+        ("INTEGER", "1.5"),
+        ("DATE", "2020-01-01%2012%3A00%3A00"),
+        ("TIMESTAMP_S", "2020-01-01%2012%3A00%3A00.7"),
+    ],
 )
 def test_a_folder_that_is_no_value_of_the_column(con, lake, write, kind, text):
     con.execute(f"CREATE TABLE lake.t (a INTEGER, k {kind})")

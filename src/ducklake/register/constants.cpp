@@ -18,11 +18,12 @@ using Id = duckdb::LogicalTypeId;
 constexpr const char* kNullFolder = "__HIVE_DEFAULT_PARTITION__";
 constexpr int kRowsToCompare = 64;
 
-// Casts from text round numbers and drop the time of day, which a finer type shows.
+// Casts from text round numbers and timestamps, and drop the time of day, which a finer type shows.
 bool LosesDetail(duckdb::ClientContext& context, const std::string& text, const Value& value) {
   const LogicalType& type = value.type();
   const bool is_exact_number = type.IsNumeric() && !type.IsFloating();
-  if (value.IsNull() || (!is_exact_number && type.id() != Id::DATE)) {
+  const bool is_coarse_time = type.id() == Id::DATE || type.id() == Id::TIMESTAMP_SEC || type.id() == Id::TIMESTAMP_MS;
+  if (value.IsNull() || (!is_exact_number && !is_coarse_time)) {
     return false;
   }
   const LogicalType finer = is_exact_number ? Id::DOUBLE : Id::TIMESTAMP;

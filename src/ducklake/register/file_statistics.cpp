@@ -53,7 +53,7 @@ class Bounds {
       text.Reference(values_);
       return;
     }
-    Vector converted(table_type, count_);
+    Vector converted(TypeOfBoundText(table_type), count_);
     duckdb::VectorOperations::DefaultCast(values_, converted, count_);
     duckdb::VectorOperations::DefaultCast(converted, text, count_);
   }
@@ -82,7 +82,8 @@ ColumnSummary FillRows(const Plan& plan, std::span<const size_t> files, const Ma
     max.Set(row, facts.may_hold_nan ? Value() : facts.max);  // NaN sorts above every number.
     summary.may_hold_null = summary.may_hold_null || facts.nulls != 0;
     summary.may_hold_nan = summary.may_hold_nan || facts.may_hold_nan;
-    summary.is_bounded = summary.is_bounded && (facts.IsAllNull() || !facts.min.IsNull());
+    summary.has_file_of_nulls = summary.has_file_of_nulls || facts.IsAllNull();
+    summary.is_bounded = summary.is_bounded && !facts.min.IsNull();
     summary.Include(facts.min, facts.max);
   }
   min.Format(leaf.type, rows.data[kMin]);
@@ -109,6 +110,7 @@ void ColumnSummary::Include(const Value& low, const Value& high) {
 void ColumnSummary::Merge(const ColumnSummary& other) {
   may_hold_null = may_hold_null || other.may_hold_null;
   may_hold_nan = may_hold_nan || other.may_hold_nan;
+  has_file_of_nulls = has_file_of_nulls || other.has_file_of_nulls;
   is_bounded = is_bounded && other.is_bounded;
   Include(other.min, other.max);
 }

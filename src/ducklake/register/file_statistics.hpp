@@ -16,7 +16,8 @@ namespace lakeferry::ducklake::registration {
 struct ColumnSummary {
   bool may_hold_null = false;
   bool may_hold_nan = false;
-  bool is_bounded = true;  // Every value lies between the bounds, which are NULL while there is no value.
+  bool has_file_of_nulls = false;
+  bool is_bounded = true;  // Every file has bounds, and these cover them.
   duckdb::Value min = duckdb::Value();
   duckdb::Value max = duckdb::Value();
 

@@ -32,11 +32,12 @@ void RetireNarrowColumn(MetadataTransaction& metadata, const ColumnChange& chang
   const std::string of_column = fmt::format("table_id = {} AND column_id = {}", table_id, change.column->id);
   metadata.Execute(fmt::format("UPDATE ducklake_column SET end_snapshot = {} WHERE {} AND end_snapshot IS NULL",
                                snapshot, of_column));
-  // Bounds are text, and the FLOAT written as 0.1 lies above the DOUBLE 0.1.
+  // Bounds are text. A file's FLOAT 0.1 lies above the DOUBLE 0.1, which a default or a folder of 0.1 now reads as.
   if (change.old_type->id() == duckdb::LogicalTypeId::FLOAT) {
     metadata.Execute(
-        "UPDATE ducklake_file_column_stats SET min_value = TRY_CAST(min_value AS FLOAT)::DOUBLE::VARCHAR, "
-        "max_value = TRY_CAST(max_value AS FLOAT)::DOUBLE::VARCHAR WHERE " +
+        "UPDATE ducklake_file_column_stats SET "
+        "min_value = least(TRY_CAST(min_value AS FLOAT), TRY_CAST(min_value AS DOUBLE))::VARCHAR, "
+        "max_value = greatest(TRY_CAST(max_value AS FLOAT), TRY_CAST(max_value AS DOUBLE))::VARCHAR WHERE " +
         of_column);
   }
 }

@@ -54,6 +54,10 @@ Value ParseBound(const std::optional<std::string>& text, const LogicalType& type
   return type.id() == Id::VARCHAR ? Value(*text) : compat::TryCast(Value(*text), type).value_or(Value());
 }
 
+Value FormatBound(const Value& bound) {
+  return AsText(bound.DefaultCastAs(TypeOfBoundText(bound.type())));
+}
+
 ColumnSummary Summarize(const StoredColumn& stored, const LogicalType& type) {
   ColumnSummary summary{.may_hold_null = stored.may_hold_null,
                         .may_hold_nan = type.IsFloating() && stored.may_hold_nan,
@@ -66,15 +70,15 @@ ColumnSummary Summarize(const StoredColumn& stored, const LogicalType& type) {
 // Nothing if the column must go without a row.
 std::optional<ColumnSummary> Combine(const std::optional<StoredStatistics>& stored, const MappedLeaf& leaf,
                                      ColumnSummary summary) {
+  if (summary.has_file_of_nulls && HasBounds(leaf.type)) {
+    return std::nullopt;
+  }
   if (stored) {
     const auto before = stored->columns.find(leaf.column->id);
     if (before == stored->columns.end()) {
       return std::nullopt;
     }
-    ColumnSummary old = Summarize(before->second, leaf.type);
-    // Files that hold only NULLs leave a row without bounds as right as it was.
-    old.is_bounded = old.is_bounded || (summary.min.IsNull() && !before->second.min && !before->second.max);
-    summary.Merge(old);
+    summary.Merge(Summarize(before->second, leaf.type));
   }
   if (summary.is_bounded && !summary.may_hold_nan) {
     return summary;
@@ -120,7 +124,8 @@ void ReplaceColumnRows(MetadataTransaction& metadata, int64_t table_id, const Pl
     if (total) {
       const bool rules_out_nan = leaf.type.IsFloating() && !total->may_hold_nan;
       rows.Add({table_id, id, Value::BOOLEAN(total->may_hold_null),
-                rules_out_nan ? Value::BOOLEAN(false) : Value(Id::BOOLEAN), AsText(total->min), AsText(total->max)});
+                rules_out_nan ? Value::BOOLEAN(false) : Value(Id::BOOLEAN), FormatBound(total->min),
+                FormatBound(total->max)});
     }
   }
   if (stored) {

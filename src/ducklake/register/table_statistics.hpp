@@ -1,7 +1,8 @@
 // The statistics of the whole table, from which DuckDB answers min() and max() and drops filters without reading.
 //
 // NULL bounds cannot say "unknown" there: DuckLake's next INSERT takes them for "no values yet" and puts its own in.
-// It never brings back a row that is gone, so a column whose bounds are unknown loses its row.
+// It never brings back a row that is gone, so a column whose bounds are unknown loses its row. So does one that is NULL
+// throughout a file, because ducklake_rewrite_data_files would make its bounds NULL.
 #pragma once
 
 #include "ducklake/register/file_statistics.hpp"

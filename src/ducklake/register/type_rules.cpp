@@ -136,4 +136,8 @@ bool HasBounds(const LogicalType& type) {
          id == Id::BOOLEAN || id == Id::VARCHAR || id == Id::UUID;
 }
 
+LogicalType TypeOfBoundText(const LogicalType& type) {
+  return type.id() == Id::BOOLEAN ? Id::TINYINT : type;
+}
+
 }  // namespace lakeferry::ducklake::registration

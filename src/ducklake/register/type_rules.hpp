@@ -29,4 +29,7 @@ bool HasFields(const duckdb::LogicalType& type);
 // Whether DuckLake keeps a minimum and maximum that it compares correctly.
 bool HasBounds(const duckdb::LogicalType& type);
 
+// The type whose text the catalog holds for a bound: booleans are written as 0 and 1.
+duckdb::LogicalType TypeOfBoundText(const duckdb::LogicalType& type);
+
 }  // namespace lakeferry::ducklake::registration
