@@ -247,4 +247,13 @@ std::optional<Provenance> ParseProvenance(std::string_view text, std::string_vie
   return provenance;
 }
 
+bool ChangesNothing(std::string_view text, std::string_view location) {
+  bool only_info = false;
+  ForEachAction(text, location, [&](const Json& action) {
+    only_info = action.size() == 1 && Find(action, "commitInfo") != nullptr;
+    return only_info;
+  });
+  return only_info;
+}
+
 }  // namespace lakeferry::delta

@@ -47,4 +47,7 @@ void ParseCommit(std::string_view text, std::string_view location, const ActionV
 // Nothing if the commit was not made by an export from DuckLake. Reads no further than the commitInfo.
 std::optional<Provenance> ParseProvenance(std::string_view text, std::string_view location);
 
+// Whether the commit holds a commitInfo and no other action, as those of a VACUUM do.
+bool ChangesNothing(std::string_view text, std::string_view location);
+
 }  // namespace lakeferry::delta

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "delta/checkpoint.hpp"
 #include "delta/commit_json.hpp"
+#include "delta/state_summary.hpp"
 
 namespace lakeferry::delta {
 namespace {
@@ -18,10 +19,18 @@ constexpr size_t kCheckpointsKept = 2;
 constexpr size_t kLargeCommitActions = 256;
 constexpr size_t kAdditionsPerTask = 512;
 constexpr size_t kCommitInfoBytes = 4 * kKiB;
+constexpr int kMostListings = 10;
+
+std::string ReadFirstLines(store::ObjectReader& commit) {
+  std::string start(std::min<uint64_t>(commit.Size(), kCommitInfoBytes), '\0');
+  commit.ReadAt(0, start);
+  start.resize(start.rfind('\n') + 1);
+  return start;
+}
 
 ByteBuffer FormatCommit(const NextVersion& next, const Provenance& provenance, int64_t time, Runtime& runtime) {
   const TableState& after = next.after;
-  const bool restate = !next.before.reliable || next.before.metadata.id.empty();
+  const bool restate = !next.before.reliable || next.before.metadata.id != after.metadata.id;
   ByteBuffer text;
   text.Append(FormatCommitInfo(provenance, time));
   if (restate || next.before.protocol != after.protocol) {
@@ -58,24 +67,44 @@ int64_t Now() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
 }
 
-Log::Log(store::Store& store, Runtime& runtime) : store_(store), runtime_(runtime), listing_(LogListing::Of(store)) {
-  // A listing that overlaps a rival's commit may show its checkpoint alone.
-  if (listing_.NewestCommit() != listing_.newest_version) {
+Log::Log(store::Store& store, Runtime& runtime) : store_(store), runtime_(runtime) {
+  // A listing that overlaps a rival's commit may show its checkpoint alone, and one that overlaps the removal of the
+  // log may show commits that are gone.
+  for (int listings = 1; listings <= kMostListings; ++listings) {
     listing_ = LogListing::Of(store);
+    if (listing_.NewestCommit() != listing_.newest_version) {
+      continue;
+    }
+    newest_ = FindExport(Version());
+    if (newest_ || !Exists() || store.Stat(CommitKey(Version()))) {
+      return;
+    }
   }
-  if (Exists() && listing_.NewestCommit() == listing_.newest_version) {
-    newest_ = ReadProvenance(Version());
+  // A removal has taken the commit of one of our checkpoints. Whatever table that was, it is no other writer's.
+  if (listing_.newest_empty_checkpoint == Version() ||
+      (listing_.checkpoints.contains(Version()) && ReadSummary(*store.Open(CheckpointKey(Version()))))) {
+    newest_.emplace();
   }
 }
 
-std::optional<Provenance> Log::ReadProvenance(int64_t version) const {
-  const std::string key = CommitKey(version);
-  const auto reader = store_.Open(key);
-  std::string start(std::min<uint64_t>(reader->Size(), kCommitInfoBytes), '\0');
-  reader->ReadAt(0, start);
-  start.resize(start.rfind('\n') + 1);
-  const auto provenance = ParseProvenance(start, store_.Locate(key));
-  return provenance ? provenance : ParseProvenance(store_.Read(key), store_.Locate(key));
+std::optional<Provenance> Log::FindExport(int64_t version) const {
+  try {
+    for (; listing_.commits.contains(version); --version) {
+      const std::string key = CommitKey(version);
+      const std::string location = store_.Locate(key);
+      if (auto provenance = ParseProvenance(ReadFirstLines(*store_.Open(key)), location)) {
+        return provenance;
+      }
+      if (const std::string text = store_.Read(key); !ChangesNothing(text, location)) {
+        return ParseProvenance(text, location);
+      }
+    }
+  } catch (const Error& error) {
+    if (error.Kind() != ErrorKind::kNotFound) {
+      throw;
+    }
+  }
+  return std::nullopt;
 }
 
 bool Log::Holds(uint64_t fingerprint) const {
@@ -88,12 +117,19 @@ TableState Log::Load(const CheckpointReader& read_checkpoint) const {
 
 bool Log::IsCheckpointDue(const TableState& before, const TableState& after, const Change& change) const {
   const auto last = listing_.UsableCheckpoint();
-  return !before.reliable || !last || Version() + 1 - *last >= kCheckpointInterval ||
+  // The commits of a dropped table may be removed at any moment, so its successor must not depend on them.
+  return !before.reliable || before.metadata.id != after.metadata.id || !last ||
+         Version() + 1 - *last >= kCheckpointInterval ||
          change.ActionCount() >= std::max(kLargeCommitActions, after.files.size() / 8);
 }
 
 bool Log::IsOvertaken() const {
-  return store_.Stat(CommitKey(Version() + 1)).has_value();
+  return store_.Stat(CommitKey(Version() + 1)) || (Exists() && !store_.Stat(CommitKey(Version())));
+}
+
+bool Log::ContinuesTable(std::string_view table_uuid) const {
+  const auto previous = FindExport(Version() - 1);
+  return previous && previous->table_uuid == table_uuid;
 }
 
 bool Log::Commit(const NextVersion& next, SideFiles& side_files) {
@@ -147,6 +183,11 @@ void Log::FollowUp(const NextVersion& committed, bool wants_checkpoint, std::opt
   if (wants_checkpoint && may_have_vectors && newest_->exclusive && listing_.IsCompleteFrom(last_checkpoint)) {
     DeleteUncommittedVectors(store_, last_checkpoint, Version());
   }
+  // This lists a whole bucket's uploads, so it waits for a checkpoint or for the kind of file that is sent in parts.
+  const auto is_copy = [&](const auto& addition) { return committed.after.files[addition.file].origin.copy_of != 0; };
+  if ((wants_checkpoint && Version() > 0) || std::ranges::any_of(committed.change.additions, is_copy)) {
+    AbortUploads(store_, Version());
+  }
 }
 
 void Log::WriteCheckpoint(const TableState& state, const StatisticsText& statistics) {
@@ -175,7 +216,7 @@ void Log::SettleHint(std::optional<bool> wanted) {
   if (listing_.has_hint && store_.Read(kHintKey).starts_with(start)) {
     return;
   }
-  const auto provenance = *checkpoint == Version() ? newest_ : ReadProvenance(*checkpoint);
+  const auto provenance = *checkpoint == Version() ? newest_ : FindExport(*checkpoint);
   const uint64_t rows = provenance.value_or(Provenance()).file_count + kCheckpointTableRows;
   store_.Replace(kHintKey, fmt::format(R"({}"size":{}}})", start, rows));
   listing_.has_hint = true;
@@ -190,16 +231,16 @@ void Log::DeleteCheckpoint(int64_t version) {
 }
 
 void Log::Remove() {
-  // Newest first, so that what remains at any moment is a shorter log, which the next export goes on to remove.
+  // Commits go last and newest first, so that what remains is a shorter log, which the next export goes on to remove.
   SettleHint(false);
-  std::ranges::sort(listing_.keys, std::greater());
-  const auto last_step = listing_.commits.empty() ? "" : CommitKey(*listing_.commits.begin());
   while (!listing_.checkpoints.empty()) {
     DeleteCheckpoint(*listing_.checkpoints.rbegin());
   }
-  std::ranges::stable_partition(listing_.keys, [&](const std::string& key) { return key != last_step; });
-  for (const std::string& key : listing_.keys) {
+  for (const std::string& key : listing_.others) {
     store_.Delete(key);
+  }
+  for (const int64_t version : std::views::reverse(listing_.commits)) {
+    store_.Delete(CommitKey(version));
   }
   store_.DeleteFolderIfEmpty(kLogFolder);
   listing_ = {};

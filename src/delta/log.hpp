@@ -33,10 +33,13 @@ class Log {
   bool Exists() const { return listing_.newest_version.has_value(); }
   int64_t Version() const { return listing_.newest_version.value_or(-1); }
 
-  // Whether someone has committed the version after that since.
+  // Whether someone has since committed the version after that, or removed the log.
   bool IsOvertaken() const;
 
-  // Nothing if there is no log, or if its newest version was not made by an export.
+  // Whether the version before the newest is, at this moment, an export of that table.
+  bool ContinuesTable(std::string_view table_uuid) const;
+
+  // Nothing if there is no log, or if the last commit that changed anything was not made by an export.
   const std::optional<Provenance>& Newest() const { return newest_; }
 
   // Whether the log is known, without reading more of it, to hold the export with this fingerprint.
@@ -62,7 +65,8 @@ class Log {
   void Remove();
 
  private:
-  std::optional<Provenance> ReadProvenance(int64_t version) const;
+  // The export that the log amounts to at a version: its own commit, or the last before those that change nothing.
+  std::optional<Provenance> FindExport(int64_t version) const;
   bool Publish(const std::string& key, std::string_view text, bool exclusive, SideFiles& side_files);
   void WriteCheckpoint(const TableState& state, const StatisticsText& statistics);
   void DeleteCheckpoint(int64_t version);

@@ -55,7 +55,9 @@ LogListing LogListing::Of(store::Store& store) {
       listing.newest_version = std::max(listing.newest_version, version);
       if (name.substr(kVersionDigits) == ".json") {
         listing.commits.insert(*version);
-      } else if (name.substr(kVersionDigits) == ".checkpoint.parquet") {
+        continue;
+      }
+      if (name.substr(kVersionDigits) == ".checkpoint.parquet") {
         listing.checkpoints.insert(*version);
         if (entry.size == 0) {
           listing.newest_empty_checkpoint = std::max(listing.newest_empty_checkpoint, version);
@@ -66,7 +68,7 @@ LogListing LogListing::Of(store::Store& store) {
       listing.abandoned.push_back(entry.key);
     }
     listing.has_hint |= entry.key == kHintKey;
-    listing.keys.push_back(std::move(entry.key));
+    listing.others.push_back(std::move(entry.key));
   }
   std::erase_if(listing.abandoned, [&](const std::string& key) {
     const auto version = VersionOfTarget(BaseName(key));

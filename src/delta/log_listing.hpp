@@ -37,7 +37,7 @@ struct LogListing {
   std::set<int64_t> commits;
   std::set<int64_t> checkpoints;
   std::optional<int64_t> newest_empty_checkpoint;  // Such as a link whose target was not copied with it.
-  std::vector<std::string> keys;                   // Of every file.
+  std::vector<std::string> others;                 // The keys of all files but the commits.
   std::vector<std::string> abandoned;              // Old temporary files, and checkpoints that never got their link.
   bool has_hint = false;
   std::optional<int64_t> newest_version;  // In the name of any file, also of kinds that only other writers make.

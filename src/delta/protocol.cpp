@@ -1,5 +1,8 @@
 #include "delta/protocol.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+
 namespace lakeferry::delta {
 
 Protocol ChooseProtocol(const SchemaPlan& plan, const TableFeatures& features) {
@@ -30,9 +33,15 @@ Protocol ChooseProtocol(const SchemaPlan& plan, const TableFeatures& features) {
   return protocol;
 }
 
-std::map<std::string, std::string> ChooseConfiguration(const SchemaPlan& plan, const TableFeatures& features) {
+std::map<std::string, std::string> ChooseConfiguration(const SchemaPlan& plan, const TableFeatures& features,
+                                                       const std::map<std::string, std::string>& earlier) {
+  constexpr const char* kForever = "interval 36500 days";
   // VACUUM deletes whatever the log does not name, DuckLake's delete files included, once it is this old.
-  std::map<std::string, std::string> configuration{{"delta.deletedFileRetentionDuration", "interval 36500 days"}};
+  std::map<std::string, std::string> configuration{{"delta.deletedFileRetentionDuration", kForever}};
+  // After a commit of its own, if only that of a VACUUM, a writer may add a checkpoint and delete old commits. DuckLake
+  // would then delete that checkpoint as an orphan, and leave no way to read the table.
+  configuration["delta.logRetentionDuration"] = kForever;
+  configuration["delta.checkpointInterval"] = "1000000000";
   if (features.deletion_vectors) {
     configuration["delta.enableDeletionVectors"] = "true";
   }
@@ -41,7 +50,10 @@ std::map<std::string, std::string> ChooseConfiguration(const SchemaPlan& plan, c
   }
   if (plan.maps_columns) {
     configuration["delta.columnMapping.mode"] = "name";
-    configuration["delta.columnMapping.maxColumnId"] = std::to_string(plan.max_column_id);
+    // It must never go down, not even when the last column is dropped.
+    constexpr const char* kMaxId = "delta.columnMapping.maxColumnId";
+    const int64_t earlier_max = earlier.contains(kMaxId) ? std::strtoll(earlier.at(kMaxId).c_str(), nullptr, 10) : 0;
+    configuration[kMaxId] = std::to_string(std::max(plan.max_column_id, earlier_max));
   }
   return configuration;
 }

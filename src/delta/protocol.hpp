@@ -12,6 +12,7 @@ struct TableFeatures {
 };
 
 Protocol ChooseProtocol(const SchemaPlan& plan, const TableFeatures& features);
-std::map<std::string, std::string> ChooseConfiguration(const SchemaPlan& plan, const TableFeatures& features);
+std::map<std::string, std::string> ChooseConfiguration(const SchemaPlan& plan, const TableFeatures& features,
+                                                       const std::map<std::string, std::string>& earlier);
 
 }  // namespace lakeferry::delta

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -92,7 +93,7 @@ class Planner {
     if (source.kind == Kind::kFolder && !column.is_partition) {
       Obstruct(layout, path,
                "is only in the names of Hive folders, which Delta can use only if that holds for every "
-               "row and for an integer, date, boolean or text that is not empty");
+               "row and for an integer, boolean, date of the years 1 to 9999, or text that is not empty");
     } else if (source.kind == Kind::kMissing && column.initial_default) {
       Obstruct(layout, path, "was added with a default, but Delta reads NULL from older files");
     } else if (source.kind == Kind::kMissing) {
@@ -157,6 +158,9 @@ class Planner {
       if (is_stored && source.name != field.physical_name) {
         Obstruct(layout, JoinNames(path, field.name), "was renamed: files hold it as '{}' and as '{}'", source.name,
                  field.physical_name);
+      } else if (field.is_partition && namesakes != stored.end()) {
+        Obstruct(layout, field.name,
+                 "is both in Hive folders and in the files, and Delta readers differ on which counts");
       } else if (namesakes != stored.end() && namesakes->second > (is_stored ? 1 : 0)) {
         Obstruct(layout, JoinNames(path, field.name),
                  "was dropped and added again, or took another's name: some files hold other values as '{}'",

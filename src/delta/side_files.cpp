@@ -73,6 +73,22 @@ int64_t VersionOfCopy(std::string_view key) {
   return version;
 }
 
+std::optional<int64_t> VersionOfSideFile(const std::string& key) {
+  if (key.starts_with(fmt::format("{}/", kCopyFolder))) {
+    return VersionOfCopy(key);
+  }
+  const auto id = IdOfVectorFile(key);
+  return id ? std::optional(VersionOfVectorFile(*id)) : std::nullopt;
+}
+
+std::vector<store::UnfinishedUpload> ListUploads(store::Store& store) {
+  std::vector<store::UnfinishedUpload> uploads;
+  // Listing uploads is a right of its own, which many writers lack.
+  IgnoringFailure([&] { uploads = store.ListUnfinishedUploads(); });
+  std::erase_if(uploads, [](const store::UnfinishedUpload& upload) { return !VersionOfSideFile(upload.key); });
+  return uploads;
+}
+
 }  // namespace
 
 SideFiles::~SideFiles() {
@@ -164,16 +180,32 @@ void DeleteUncommittedVectors(store::Store& store, int64_t first, int64_t last) 
   }
 }
 
-void DeleteAllSideFiles(store::Store& store) {
-  for (const std::string& key : ListCopies(store)) {
+void AbortUploads(store::Store& store, int64_t last) {
+  for (const store::UnfinishedUpload& upload : ListUploads(store)) {
+    if (VersionOfSideFile(upload.key) <= last) {
+      store.AbortUpload(upload);
+    }
+  }
+}
+
+SideFileListing SideFileListing::Of(store::Store& store) {
+  SideFileListing listing{ListCopies(store), ListUploads(store)};
+  for (std::string& name : store.ListNames("")) {
+    if (IdOfVectorFile(name)) {
+      listing.keys.insert(std::move(name));
+    }
+  }
+  return listing;
+}
+
+void SideFileListing::Delete(store::Store& store) const {
+  for (const store::UnfinishedUpload& upload : uploads) {
+    store.AbortUpload(upload);
+  }
+  for (const std::string& key : keys) {
     store.Delete(key);
   }
   store.DeleteFolderIfEmpty(kCopyFolder);
-  for (const std::string& name : store.ListNames("")) {
-    if (IdOfVectorFile(name)) {
-      store.Delete(name);
-    }
-  }
 }
 
 }  // namespace lakeferry::delta

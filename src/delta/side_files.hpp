@@ -57,7 +57,17 @@ void DeleteUnusedCopies(store::Store& store, const std::vector<AddFile>& files, 
 // commit can come to name them, provided that none is ever replaced.
 void DeleteUncommittedVectors(store::Store& store, int64_t first, int64_t last);
 
-// For a dropped table.
-void DeleteAllSideFiles(store::Store& store);
+// Aborts the unfinished uploads of side files for versions up to `last`, if the credentials may list them.
+void AbortUploads(store::Store& store, int64_t last);
+
+// The side files that a table's folder held at one moment. Their names are never used again.
+struct SideFileListing {
+  static SideFileListing Of(store::Store& store);
+
+  void Delete(store::Store& store) const;
+
+  std::set<std::string> keys;
+  std::vector<store::UnfinishedUpload> uploads;
+};
 
 }  // namespace lakeferry::delta

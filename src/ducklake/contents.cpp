@@ -172,8 +172,8 @@ class ContentsReader {
     }
     ForEachRowOfTables("ducklake_table_column_stats", {"column_id", "contains_null"},
                        [](TableContents& table, const Row& row) {
-                         if (!table.mappings.empty() && row.Bool(2)) {
-                           table.columns_with_nulls.insert(row.Int(1));
+                         if (!table.mappings.empty() && row.OptionalInt(2) == 0) {
+                           table.columns_without_nulls.insert(row.Int(1));
                          }
                        });
   }

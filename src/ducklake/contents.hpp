@@ -47,7 +47,7 @@ struct TableContents {
   std::map<int64_t, Deletes> deletes;  // By data file id.
   std::vector<InlinedRows> inlined;    // Only those that have rows.
   std::map<int64_t, NameMap> mappings;
-  std::set<int64_t> columns_with_nulls;  // Read only if there are mappings: adding files ignores NOT NULL.
+  std::set<int64_t> columns_without_nulls;  // Read only if there are mappings: adding files ignores NOT NULL.
   bool has_encrypted_files = false;
   bool has_rival_delete_files = false;  // Two for one data file, which the specification forbids.
   // The last snapshot that changed the rows or columns. Nothing if there never were rows.

@@ -153,12 +153,24 @@ def test_foreign_field_ids_rule_out_column_mapping(ex):
     ex.check_declined("field id")
 
 
-def test_file_without_ids_or_mapping_is_read_by_position(ex):
+@pytest.mark.parametrize("metadata", [None, {"PARQUET:field_id": "2"}], ids=["no ids", "some ids"])
+def test_file_without_all_ids_or_a_mapping_is_read_by_position(ex, metadata):
     ex.sql("CREATE TABLE t (a BIGINT, b BIGINT)")
-    add_file(ex, ex.folder() / "1.parquet", {"b": [1], "a": [2]}, write_statistics=False)
+    schema = pyarrow.schema([pyarrow.field("b", pyarrow.int64(), metadata=metadata), ("a", pyarrow.int64())])
+    add_file(ex, ex.folder() / "1.parquet", pyarrow.table({"b": [1], "a": [2]}, schema), write_statistics=False)
     ex.sql("UPDATE __ducklake_metadata_lake.ducklake_data_file SET mapping_id = NULL")
     ex.reattach()
     assert ex.sql("FROM t") == [(1, 2)]
+    if metadata:
+        ex.check_declined("field id")
+    else:
+        ex.check()
+
+
+@pytest.mark.parametrize("has_statistics", [True, False])
+def test_not_null_is_not_declared_over_added_nulls(ex, has_statistics):
+    ex.sql("CREATE TABLE t (a BIGINT NOT NULL); INSERT INTO t FROM range(20)")
+    add_file(ex, ex.folder() / "1.parquet", {"a": [1, None]}, write_statistics=has_statistics)
     ex.check()
 
 
@@ -180,10 +192,17 @@ def test_hive_columns_become_partition_columns(ex):
     ex.check_declined("'p'", "Hive")
 
 
-def test_empty_hive_value_is_declined(ex):
-    ex.sql("CREATE TABLE t (p VARCHAR, a BIGINT)")
-    add_file(ex, ex.folder() / "p=" / "1.parquet", {"a": [1]}, ", hive_partitioning := true")
+@pytest.mark.parametrize(("kind", "text"), [("VARCHAR", ""), ("DATE", "12000-01-01"), ("DATE", "infinity")])
+def test_hive_value_that_the_log_cannot_hold_is_declined(ex, kind, text):
+    ex.sql(f"CREATE TABLE t (p {kind}, a BIGINT)")
+    add_file(ex, ex.folder() / f"p={text}" / "1.parquet", {"a": [1]}, ", hive_partitioning := true")
     ex.check_declined("'p'", "Hive")
+
+
+def test_column_in_both_folder_and_file_is_declined(ex, tmp_path):
+    ex.sql(f"COPY (SELECT 1 AS p, 2 AS a) TO '{tmp_path}/in' (FORMAT parquet, PARTITION_BY p, WRITE_PARTITION_COLUMNS)")
+    ex.sql(f"CALL ducklake_register_parquet('t', '{tmp_path}/in')")
+    ex.check_declined("'p' is both in Hive folders and in the files")
 
 
 def test_encodings_that_spark_lacks_are_named_and_copied(ex):

@@ -96,6 +96,42 @@ def test_default_vacuum_deletes_nothing(exported):
     assert len(exported.sql("FROM t")) == 33
 
 
+def test_commits_that_change_nothing_are_built_upon(exported):
+    exported.export("copy_files := true")
+    exported.sql("INSERT INTO t FROM t; CALL ducklake_rewrite_data_files('lake', delete_threshold => 0)")
+    exported.export()
+    deltalake.DeltaTable(exported.folder()).vacuum(0, dry_run=False, enforce_retention_duration=False)
+    assert newest(exported.folder(), "commitInfo")["operation"] == "VACUUM END"
+    assert exported.check().message == "Unchanged at version 4"
+    append(exported)
+    assert exported.check().message.startswith("Committed version 5")
+
+
+def test_a_log_that_ends_in_a_vacuum_is_removed_with_its_table(exported):
+    log = exported.folder() / "_delta_log"
+    (log / f"{1:020}.json").write_text('{"commitInfo":{"operation":"VACUUM START"}}\n')
+    (log / f"{1:020}.crc").write_text("{}")
+    exported.sql("DROP TABLE t")
+    assert exported.export().status == "removed_dropped"
+    assert not log.exists()
+
+
+def test_another_writers_cleanup_keeps_every_commit(exported):
+    for _ in range(10):
+        append(exported)
+        exported.export()
+    for path in files_under(exported.folder()):
+        os.utime(path, (10**9, 10**9))
+    deltalake.DeltaTable(exported.folder()).cleanup_metadata()
+    assert len(commits(exported.folder())) == 11
+
+
+def test_the_highest_column_id_never_goes_down(ex):
+    ex.sql('CREATE TABLE t AS SELECT 1 AS "a b", 2 AS c FROM range(20); CALL delta_export(); ALTER TABLE t DROP c')
+    ex.check()
+    assert newest(ex.folder(), "metaData")["configuration"]["delta.columnMapping.maxColumnId"] == "2"
+
+
 def test_block_writers(ex):
     ex.sql("CREATE TABLE t AS SELECT range AS i FROM range(50)")
     ex.check("block_writers := true")

@@ -61,56 +61,92 @@ std::vector<Candidate> FindCandidates(const ExportJob& job, std::vector<Outcome>
   return candidates;
 }
 
-std::optional<Outcome> RemoveIfDropped(const ExportJob& job, const Candidate& candidate) {
-  const auto store = OpenStore(job.context, candidate.folder);
+// What a dropped table left in its folder.
+struct Remains {
+  std::string folder;
+  std::shared_ptr<store::Store> store;
   std::optional<delta::Log> log;
-  // A log that cannot be read is not known to be ours.
-  if (FailureOf([&] { log.emplace(*store, job.runtime); }) || !log->Newest()) {
-    return std::nullopt;
+  delta::SideFileListing side_files;
+  Outcome outcome;
+  bool is_spare = false;  // The table lives, and has only left this folder for its own.
+
+  template <typename Step>
+  void Try(Step step) {
+    if (const auto failure = outcome.status == Status::kRemoveFailed ? std::nullopt : FailureOf(step)) {
+      outcome.status = Status::kRemoveFailed;
+      outcome.message = *failure;
+    }
   }
-  const delta::Provenance newest = *log->Newest();
+};
+
+std::unique_ptr<Remains> FindRemains(const ExportJob& job, const Candidate& candidate) {
+  auto remains = std::make_unique<Remains>(Remains{candidate.folder, OpenStore(job.context, candidate.folder)});
+  store::Store& store = *remains->store;
+  // A log that cannot be read is not known to be ours.
+  if (FailureOf([&] { remains->log.emplace(store, job.runtime); }) || !remains->log->Newest()) {
+    return nullptr;
+  }
+  const delta::Provenance& newest = *remains->log->Newest();
   // A log from a later snapshot belongs to a table that we cannot see yet.
   if (!IsOfThisLake(newest, job.view) || newest.snapshot > job.view.snapshot) {
-    return std::nullopt;
+    return nullptr;
   }
   const auto live = std::ranges::find(job.view.live_tables, newest.table_uuid, &ducklake::Table::uuid);
-  const bool is_live = live != job.view.live_tables.end();
-  if (is_live && (candidate.folder != SpareFolder(*live) || OwnerOfFolder(job, *live).id != live->id)) {
-    return std::nullopt;
+  remains->is_spare = live != job.view.live_tables.end();
+  if (remains->is_spare && (candidate.folder != SpareFolder(*live) || OwnerOfFolder(job, *live).id != live->id)) {
+    return nullptr;
   }
+  remains->outcome = {candidate.schema, newest.table_name.empty() ? candidate.name : newest.table_name,
+                      Status::kRemovedDropped, std::nullopt,
+                      (job.options.dry_run ? "Would remove " : "Removed ") + store.Locate(delta::kLogFolder)};
+  remains->Try([&] { remains->side_files = delta::SideFileListing::Of(store); });
+  return remains;
+}
 
-  Outcome outcome{candidate.schema, newest.table_name.empty() ? candidate.name : newest.table_name,
-                  Status::kRemovedDropped, std::nullopt,
-                  (job.options.dry_run ? "Would remove " : "Removed ") + store->Locate(delta::kLogFolder)};
-  const auto failure = FailureOf([&] {
-    if (!job.options.dry_run) {
+LakeView ReadTablesAnew(const ExportJob& job) {
+  return ReadLakeView(job.context, ducklake::FindDefaultLake(job.context), std::set<int64_t>());
+}
+
+// Returns the tables that were created in those folders meanwhile.
+std::set<int64_t> Remove(const ExportJob& job, std::vector<std::unique_ptr<Remains>>& found) {
+  // If a folder has no table even now, nothing that was listed in it belongs to the export of a namesake.
+  const LakeView before = ReadTablesAnew(job);
+  std::erase_if(found, [&](const auto& remains) { return before.live_tables_by_folder.contains(remains->folder); });
+  job.runtime.ParallelFor(found.size(), [&](size_t index) {
+    Remains& remains = *found[index];
+    remains.Try([&] {
       // The log goes last, since only it tells a later export whose folder this is.
-      delta::DeleteAllSideFiles(*store);
-      log->Remove();
-    }
+      remains.side_files.Delete(*remains.store);
+      remains.log->Remove();
+    });
   });
-  if (failure) {
-    outcome.status = Status::kRemoveFailed;
-    outcome.message = *failure;
+  const LakeView after = ReadTablesAnew(job);
+  std::set<int64_t> successors;
+  for (const auto& remains : found) {
+    for (auto [table, end] = after.live_tables_by_folder.equal_range(remains->folder); table != end; ++table) {
+      successors.insert(after.live_tables[table->second].id);
+    }
   }
-  // A live table has only left its spare folder for its own.
-  return is_live && !failure ? std::nullopt : std::optional(outcome);
+  return successors;
 }
 
 }  // namespace
 
-std::vector<Outcome> RemoveDroppedTables(const ExportJob& job) {
-  std::vector<Outcome> outcomes;
-  const std::vector<Candidate> candidates = FindCandidates(job, outcomes);
-  std::vector<std::optional<Outcome>> results(candidates.size());
-  job.runtime.ParallelFor(candidates.size(),
-                          [&](size_t index) { results[index] = RemoveIfDropped(job, candidates[index]); });
-  for (std::optional<Outcome>& result : results) {
-    if (result) {
-      outcomes.push_back(std::move(*result));
+Removals RemoveDroppedTables(const ExportJob& job) {
+  Removals removals;
+  const std::vector<Candidate> candidates = FindCandidates(job, removals.outcomes);
+  std::vector<std::unique_ptr<Remains>> found(candidates.size());
+  job.runtime.ParallelFor(candidates.size(), [&](size_t index) { found[index] = FindRemains(job, candidates[index]); });
+  std::erase(found, nullptr);
+  if (!found.empty() && !job.options.dry_run) {
+    removals.successors = Remove(job, found);
+  }
+  for (const auto& remains : found) {
+    if (!remains->is_spare || remains->outcome.status == Status::kRemoveFailed) {
+      removals.outcomes.push_back(remains->outcome);
     }
   }
-  return outcomes;
+  return removals;
 }
 
 }  // namespace lakeferry::sql::delta_export

@@ -82,10 +82,13 @@ std::vector<Outcome> ExportLake(duckdb::ClientContext& context, const Options& o
     view = ReadLakeView(context, lake, options);
   }
 
-  std::vector<Outcome> outcomes = RemoveDroppedTables(job);
+  auto [outcomes, successors] = RemoveDroppedTables(job);
   Pending pending;
   for (int attempt = 1;; ++attempt) {
     pending = Settle(job, Attempt(job, pending), pending, attempt == kMaxAttempts, outcomes);
+    for (const int64_t id : std::exchange(successors, {})) {
+      pending.try_emplace(id);
+    }
     if (pending.empty()) {
       break;
     }

@@ -18,7 +18,8 @@ Column ToColumn(const ducklake::Column& column, const ducklake::TableContents& c
   Column converted{column.id, column.name, column.type};
   // DuckLake ignores the initial default of a nested column.
   converted.initial_default = column.children.empty() ? column.initial_default : std::nullopt;
-  converted.nullable = column.nullable || contents.columns_with_nulls.contains(column.id);
+  converted.nullable =
+      column.nullable || (!contents.mappings.empty() && !contents.columns_without_nulls.contains(column.id));
   for (const ducklake::Column& child : column.children) {
     converted.children.push_back(ToColumn(child, contents));
   }
@@ -45,11 +46,12 @@ bool HasCurrentSchema(const TableJob& job, const ducklake::DataFile& file) {
          IsNamedByDuckLake(file.path);
 }
 
-// Finds columns in one file by DuckLake's rules: by the names of its mapping, else by field id, else by position.
+// Finds columns in one file by DuckLake's rules: by the names of its mapping, else by field id if every top-level
+// column has one, else by position.
 class SourceFinder {
  public:
   SourceFinder(const FileColumn& root, const ducklake::NameMap* mapping)
-      : root_(root), mapping_(mapping), has_ids_(std::ranges::any_of(root.children, [](const FileColumn& column) {
+      : root_(root), mapping_(mapping), has_ids_(std::ranges::all_of(root.children, [](const FileColumn& column) {
           return column.field_id.has_value();
         })) {}
 

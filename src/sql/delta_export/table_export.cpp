@@ -19,7 +19,7 @@ namespace {
 using delta::AddFile;
 
 // Raise it when a lake would now be exported differently, so that existing logs are compared in full once more.
-constexpr int kRulesVersion = 1;
+constexpr int kRulesVersion = 2;
 constexpr std::string_view kCopyRemedy = "Export with copy_files := true, or rewrite the table with CREATE OR REPLACE";
 
 std::vector<AddFile> EntriesInPlace(const TableJob& job) {
@@ -161,7 +161,7 @@ void TableExport::DescribeNewVersion(std::vector<AddFile> files) {
                      table_.table.name,
                      plan_->schema.schema,
                      plan_->schema.partition_columns,
-                     delta::ChooseConfiguration(plan_->schema, features),
+                     delta::ChooseConfiguration(plan_->schema, features, before_.metadata.configuration),
                      is_same_table ? before_.metadata.created_time : delta::Now()};
   after_.files = std::move(files);
 }
@@ -217,7 +217,14 @@ void TableExport::Commit() {
     statistics_->AppendJson(out, slot, quoting);
   };
   const delta::NextVersion next{before_, after_, change_, text, NewProvenance()};
+  const std::string predecessor = log_->Newest() ? log_->Newest()->table_uuid : table_.table.uuid;
   if (!log_->Commit(next, *side_files_)) {
+    return;
+  }
+  // A rival that saw only the drop of the folder's earlier table has removed the commits that ours builds on.
+  if (predecessor != table_.table.uuid && !log_->ContinuesTable(predecessor)) {
+    delta::Log(job_->folder.Store(), job_->runtime).Remove();
+    side_files_->Keep(false);
     return;
   }
   const auto failure = FailureOf([&] { log_->FollowUp(next, writes_checkpoint_, job_->options.last_checkpoint); });

@@ -11,12 +11,17 @@
 namespace lakeferry::sql::delta_export {
 namespace {
 
-// False if some value is empty text, which Delta reads as NULL.
+// Delta reads empty text as NULL, and knows dates only with a year of four digits.
+bool FitsLog(const delta::Column& column, std::string_view value) {
+  return column.type == "date" ? value.size() == std::string_view("0000-00-00").size() : !value.empty();
+}
+
+// False if the log cannot hold some value.
 bool FillPartitionValues(const TableJob& job, const delta::Column& table, std::vector<delta::AddFile>& files) {
   for (const delta::Column& column : table.children) {
     for (size_t index = 0; column.is_partition && index < files.size(); ++index) {
       auto value = HiveValue(job.context, job.Locate(job.Files()[index]), column.name, column);
-      if (value == "") {
+      if (value && !FitsLog(column, *value)) {
         return false;
       }
       files[index].partition_values.push_back(std::move(value));

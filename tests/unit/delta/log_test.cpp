@@ -125,7 +125,7 @@ TEST_P(LogFaults, InterruptedRemovalLeavesAShorterLog) {
       EXPECT_EQ(Visible(store), version < 0 ? Names() : history.at(version));
     }
     reached = store.Heal() ? 1 : 0;
-    DeleteAllSideFiles(store);
+    SideFileListing::Of(store).Delete(store);
     Log(store, runtime).Remove();
     EXPECT_TRUE(store.objects.empty());
   }
