@@ -170,15 +170,19 @@ void Shredder::ExpandLists(const uint32_t* offsets, size_t rows, uint16_t empty_
   ResetToZeros(expanded_definition_, most);
   const uint16_t max_row_definition = max_row_definition_;
   size_t position = 0;
-  for (size_t entry = 0, row = 0; entry < entries; ++entry) {
-    const uint16_t level = definition_[entry];
-    const size_t next_row = row + (level <= max_row_definition ? 1 : 0);
-    const uint32_t items = offsets[next_row] - offsets[row];
-    expanded_repetition_[position] = repetition_[entry] + 1;
-    expanded_definition_[position] = level | (empty_level & -static_cast<uint16_t>((level | items) == 0));
-    position += items + (items == 0 ? 1 : 0);
-    row = next_row;
-  }
+  const auto expand = [&](auto has_row) {
+    for (size_t entry = 0, row = 0; entry < entries; ++entry) {
+      const uint16_t level = definition_[entry];
+      const size_t next_row = row + (has_row(level) ? 1 : 0);
+      const uint32_t items = offsets[next_row] - offsets[row];
+      expanded_repetition_[position] = repetition_[entry] + 1;
+      expanded_definition_[position] = level | (empty_level & -static_cast<uint16_t>((level | items) == 0));
+      position += std::max<uint32_t>(items, 1);
+      row = next_row;
+    }
+  };
+  entries == rows ? expand([](uint16_t /*level*/) { return true; })
+                  : expand([=](uint16_t level) { return level <= max_row_definition; });
   expanded_repetition_.Resize(position);
   expanded_definition_.Resize(position);
   std::swap(repetition_, expanded_repetition_);

@@ -42,7 +42,7 @@ TEST(Dictionary, NumbersCloseIntegersAmongZerosAndStrays) {
           integers.Push(random() % 10 == 0 ? other : close);
         }
         Buffer<uint32_t> keys(integers.size());
-        dictionary.Encode({integers.Bytes().data(), nullptr, 8, integers.size()}, keys.data());
+        dictionary.Encode({reinterpret_cast<const char*>(integers.data()), nullptr, 8, integers.size()}, keys.data());
         for (size_t row = 0; row < integers.size(); ++row) {
           ASSERT_EQ(keys[row], expected.emplace(integers[row], expected.size()).first->second);
         }
