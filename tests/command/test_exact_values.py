@@ -48,6 +48,16 @@ def test_text_that_would_change_is_refused(con, kind, texts):
             con.execute(f"SELECT lakeferry_cast('{text}', NULL::{kind}, 'c')")
 
 
+@pytest.mark.parametrize(("kind", "parse"), [("BIGINT", int), ("DOUBLE", float)])
+def test_short_text_is_refused_or_read_as_python_does(con, kind, parse):
+    chance = random.Random(0)
+    texts = ["".join(chance.choices("01234567899..:/é", k=chance.randrange(1, 11))) for _ in range(3000)]
+    con.register("texts", pa.table({"text": texts}))
+    shape = r"(0|[1-9]\d*)" + (r"(\.\d*)?" if kind == "DOUBLE" else "")
+    for text, value in con.sql(f"SELECT text, TRY(lakeferry_cast(text, NULL::{kind}, 'c')) FROM texts").fetchall():
+        assert value == parse(text) if value is not None else not re.fullmatch(shape, text), text
+
+
 def test_json_text_becomes_the_type_or_is_refused(con):
     query = (
         "SELECT lakeferry_from_json(json_object({}, range, 'text', 'more than twelve ' || range), {}) FROM range(300)"

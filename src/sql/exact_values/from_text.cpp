@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cmath>
+#include <cstring>
 #include <string_view>
 
 #include "duckdb/common/exception/conversion_exception.hpp"
@@ -36,6 +38,46 @@ inline bool AppendDigits(std::string_view digits, uint64_t& number) {
   return are_digits;
 }
 
+// Up to eight characters are read as one word, without a branch that depends on their number. Its highest byte is the
+// last character, each digit is its value, and zeros come before the first.
+constexpr size_t kWordBytes = 8;
+constexpr uint64_t kEachByte = 0x0101010101010101;
+static_assert(std::endian::native == std::endian::little && string_t::INLINE_LENGTH >= kWordBytes);
+
+// A string_t has eight bytes to read, however short its text. REQUIRES: 1 to 8 characters.
+inline uint64_t AsWord(std::string_view text) {
+  uint64_t word = 0;
+  std::memcpy(&word, text.data(), kWordBytes);
+  return (word ^ ('0' * kEachByte)) << (8 * (kWordBytes - text.size()));
+}
+
+inline bool AreDigits(uint64_t word) {
+  return ((word | (word + ((0x80 - 10) * kEachByte))) & (0x80 * kEachByte)) == 0;
+}
+
+// Each byte becomes the number of two digits that starts there.
+inline uint64_t Pairs(uint64_t digits) {
+  return (digits * 10) + (digits >> 8);
+}
+
+inline int64_t NumberOf(uint64_t digits) {
+  const uint64_t pairs = Pairs(digits) & 0x00FF00FF00FF00FF;
+  const uint64_t fours = ((pairs * 100) + (pairs >> 16)) & 0x0000FFFF0000FFFF;
+  return static_cast<uint32_t>((fours * 10000) + (fours >> 32));
+}
+
+// Removes the first point, and returns how many characters followed it.
+inline size_t RemovePoint(uint64_t& word) {
+  const uint64_t zero_at_points = word ^ (('.' ^ '0') * kEachByte);
+  const uint64_t points = (zero_at_points - kEachByte) & ~zero_at_points & (0x80 * kEachByte);
+  if (points == 0) {
+    return 0;
+  }
+  const uint64_t through_point = points ^ (points - 1);
+  word = (word & ~through_point) | ((word << 8) & through_point);
+  return kWordBytes - 1 - (static_cast<size_t>(std::countr_zero(points)) / 8);
+}
+
 // Few enough digits for a double to hold them, so that one division by a power of ten rounds correctly.
 constexpr size_t kPlainDigits = 15;
 constexpr std::array<double, kPlainDigits> kPowersOfTen = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
@@ -46,7 +88,25 @@ inline bool MayBePlain(std::string_view text) {
   return !text.empty() && text.size() <= kPlainDigits && (text[0] > '0' || text == "0" || text.starts_with("0."));
 }
 
+inline bool ParsePlain(std::string_view text, int64_t& value) {
+  if (text.size() <= kWordBytes) {
+    const uint64_t word = AsWord(text);
+    value = NumberOf(word);
+    return AreDigits(word);
+  }
+  uint64_t digits = 0;
+  const bool are_digits = AppendDigits(text, digits);
+  value = static_cast<int64_t>(digits);
+  return are_digits;
+}
+
 inline bool ParsePlain(std::string_view text, double& value) {
+  if (text.size() <= kWordBytes) {
+    uint64_t word = AsWord(text);
+    const size_t decimals = RemovePoint(word);
+    value = static_cast<double>(NumberOf(word)) / kPowersOfTen[decimals];
+    return AreDigits(word);
+  }
   uint64_t digits = 0;
   size_t point = 0;
   while (point < text.size() && text[point] != '.') {
@@ -66,8 +126,7 @@ std::string_view View(const string_t& text) {
 
 bool Parse(const string_t& text, int64_t& value) {
   const std::string_view view = View(text);
-  if (uint64_t digits = 0; MayBePlain(view) && AppendDigits(view, digits)) {
-    value = static_cast<int64_t>(digits);
+  if (MayBePlain(view) && ParsePlain(view, value)) {
     return true;
   }
   // DuckDB would take the code 0x1F for 31.
@@ -93,15 +152,16 @@ bool Parse(const string_t& text, double& value) {
 
 bool Parse(const string_t& text, duckdb::date_t& value) {
   const std::string_view view = View(text);
-  uint64_t year = 0;
-  uint64_t month = 0;
-  uint64_t day = 0;
-  if (view.size() == std::size("2024-01-31") - 1 && view[4] == '-' && view[7] == '-' &&
-      AppendDigits(view.substr(0, 4), year) && AppendDigits(view.substr(5, 2), month) &&
-      AppendDigits(view.substr(8, 2), day)) {
-    const auto date = std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
+  if (view.size() == std::size("2024-01-31") - 1 && view[4] == '-' && view[7] == '-') {
+    const uint64_t start = AsWord(view.substr(0, kWordBytes));  // 2024-01-
+    const uint64_t end = AsWord(view.substr(2));                // 24-01-31
+    const uint64_t word = (start & 0xFFFFFFFF) | ((end << 8) & 0xFFFF00000000) | (end & 0xFFFF000000000000);
+    const auto pairs = std::bit_cast<std::array<uint8_t, kWordBytes>>(Pairs(word));
+    const auto date = std::chrono::year((pairs[0] * 100) + pairs[2]) / pairs[4] / pairs[6];
     value = duckdb::date_t(static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count()));
-    return date.ok();
+    if (AreDigits(word)) {
+      return date.ok();
+    }
   }
   // DuckDB would take 1-2-3 for a day of the year 1.
   return view.find('-') > 3 && duckdb::TryCast::Operation(text, value, kStrict);
