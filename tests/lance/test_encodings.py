@@ -52,12 +52,13 @@ def test_choice_of_encoding(con, target, case):
     ("expression", "rows", "expected"),
     [
         (sentence(100), 3000, ["FullZip", "Fsst"]),
+        (sentence(9), 1000, ["MiniBlock", "Zstd"]),
         (sentence(8000), 20, ["FullZip", "Zstd"]),
         ("[hash(i, n) % 99 FOR n IN range(128)]::FLOAT[128]", 3000, ["FullZip", "has_validity:false"]),
         ("[nullif(hash(i, n) % 9, 0) FOR n IN range(11)]::FLOAT[11]", 3000, ["FullZip", "has_validity:true"]),
         ("[i, -i, 3]::DOUBLE[3]", 3000, ["MiniBlock", "FixedSizeList"]),
     ],
-    ids=["long text", "very long text", "embeddings", "vectors with null items", "short vectors"],
+    ids=["long text", "little text", "very long text", "embeddings", "vectors with null items", "short vectors"],
 )
 def test_choice_of_layout(con, target, expression, rows, expected):
     dataset = round_trip(con, f"SELECT {expression} AS c FROM range({rows}) t(i)", target)

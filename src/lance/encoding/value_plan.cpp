@@ -21,6 +21,13 @@ constexpr size_t kKeyedSampleRows = 32 * 1024;
 constexpr size_t kMaxDictionaryValueWidth = 16;
 constexpr Compression kLongValueCompression{Compression::Codec::kZstd, 2};
 
+// Fewer values are usually the whole input, and more just its start.
+constexpr size_t kFewValues = 8192;
+
+// Less text than this is through zstd before an FSST table would be trained.
+constexpr size_t kMinTrainingBytes = 128 * kKiB;
+constexpr Compression kLittleTextCompression{Compression::Codec::kZstd, 1};
+
 struct Choice {
   Packing packing;
   double bytes_per_value;
@@ -73,8 +80,9 @@ bool TryDictionary(const Values& values, double rival_bytes, ValuePlan& plan) {
   const RepetitionSample sample(values);
   if (std::optional<ValuePlan> keyed = PlanDictionary(values, sample, page_values(values.count), rival_bytes)) {
     keyed->compression = plan.compression;
+    const size_t expected_values = values.count < kFewValues ? values.count : kEnoughValuesToPlan;
     keyed->expected_entries =
-        std::min(static_cast<size_t>(sample.Among(page_values(kEnoughValuesToPlan)).distinct), kMaxDictionaryEntries);
+        std::min(static_cast<size_t>(sample.Among(page_values(expected_values)).distinct), kMaxDictionaryEntries);
     plan = std::move(*keyed);
     return true;
   }
@@ -195,6 +203,8 @@ ValuePlan ValuePlanner::PlanVariable(const Values& values, Limits limits) const 
   plan.full_zip = limits.needs_full_zip || longest > kMaxMiniBlockValueBytes || hints_.full_zip.value_or(mostly_long);
   if (is_automatic && longest > kZstdValueBytes && (mostly_long || !type_.is_text)) {
     plan.compression = mostly_long && IsCompressible(values) ? kLongValueCompression : Compression{};
+  } else if (wants_fsst && !plan.full_zip && values.count < kFewValues && values.ByteSize() < kMinTrainingBytes) {
+    plan.compression = kLittleTextCompression;
   } else if (wants_fsst) {
     plan.fsst = TableFor(values);
   }

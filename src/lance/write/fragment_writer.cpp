@@ -61,8 +61,8 @@ void FragmentWriter::Add(const std::shared_ptr<const RowBlock>& block, Range row
       piece->EndTask();
     });
   }
-  for (size_t stream = 0; stream < open_pages_.size(); ++stream) {
-    const size_t parts = CountParts(layout_.Streams()[stream], *block, rows);
+  for (const auto& [bytes, stream] : StreamsBySize(*block, rows)) {
+    const size_t parts = CountParts(layout_.Streams()[stream], bytes, rows.size());
     piece->unfinished_tasks += parts - 1;
     for (size_t part = 0; part < parts; ++part) {
       AddToPage(stream, piece,
@@ -72,13 +72,22 @@ void FragmentWriter::Add(const std::shared_ptr<const RowBlock>& block, Range row
   result_.rows += rows.size();
 }
 
+// The largest start first, so that the threads end together.
+std::vector<FragmentWriter::SizedStream> FragmentWriter::StreamsBySize(const RowBlock& block, Range rows) const {
+  std::vector<SizedStream> streams;
+  for (const auto& [table_column, format] : layout_.Streams()) {
+    streams.push_back({format->RawBytes(block.columns[table_column], rows), streams.size()});
+  }
+  std::ranges::stable_sort(streams, std::greater(), &SizedStream::bytes);
+  return streams;
+}
+
 // Rows so large that a block cannot hold a reader's batch are shared out among threads. Blobs need no encoding.
-size_t FragmentWriter::CountParts(const FileLayout::Stream& stream, const RowBlock& block, Range rows) const {
-  if (rows.size() >= kReadBatchRows || layout_.TableSchema()[stream.table_column].IsBlob()) {
+size_t FragmentWriter::CountParts(const FileLayout::Stream& stream, size_t bytes, size_t rows) const {
+  if (rows >= kReadBatchRows || layout_.TableSchema()[stream.table_column].IsBlob()) {
     return 1;
   }
-  const size_t pages = stream.format->RawBytes(block.columns[stream.table_column], rows) / kPageInputBytes;
-  return std::clamp<size_t>(pages, 1, rows.size());
+  return std::clamp<size_t>(bytes / kPageInputBytes, 1, rows);
 }
 
 void FragmentWriter::AddToPage(size_t stream, const std::shared_ptr<Piece>& piece, Range rows) {

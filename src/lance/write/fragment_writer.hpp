@@ -39,7 +39,13 @@ class FragmentWriter {
     size_t raw_bytes = 0;
   };
 
-  size_t CountParts(const FileLayout::Stream& stream, const RowBlock& block, Range rows) const;
+  struct SizedStream {
+    size_t bytes;
+    size_t stream;
+  };
+
+  std::vector<SizedStream> StreamsBySize(const RowBlock& block, Range rows) const;
+  size_t CountParts(const FileLayout::Stream& stream, size_t bytes, size_t rows) const;
   void AddToPage(size_t stream, const std::shared_ptr<Piece>& piece, Range rows);
   void ClosePage(OpenPage& page);
   FileWriter& File();
