@@ -247,10 +247,11 @@ bool ReadRowGroup(duckdb::ClientContext& context, const auto& /*scan*/, auto& /*
   return true;
 }
 
-// JSON. What read_json, whose state is `local`, has parsed for its last chunk. 2.0 keeps that in a private class.
+// Bundled readers. 2.0 keeps parsed JSON in a private class, and its Python module hides the zstd decoder.
 
-constexpr bool kShowsParsedJson = true;
+constexpr bool kShowsBundledReaders = true;
 
+// What read_json, whose state is `local`, has parsed for its last chunk.
 template <typename JsonState>
 const auto* ParsedJson(auto& local) {
   return &static_cast<JsonState&>(*local.local_state).state.GetScanState();
@@ -535,7 +536,7 @@ bool ReadRowGroup(duckdb::ClientContext& context, const auto& scan, auto& input,
   return chunk.size() > 0;
 }
 
-constexpr bool kShowsParsedJson = false;
+constexpr bool kShowsBundledReaders = false;
 
 template <typename JsonState>
 std::nullptr_t ParsedJson(auto& /*local*/) {

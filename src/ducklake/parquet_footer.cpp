@@ -6,6 +6,7 @@
 #include "duckdb/common/types/value.hpp"
 
 #include "base/error.hpp"
+#include "ducklake/autoload_turn.hpp"
 #include "parquet_types.h"
 #include "thrift/protocol/TCompactProtocol.h"
 #include "thrift/transport/TVirtualTransport.h"
@@ -100,6 +101,7 @@ size_t ReadFooterSize(std::string_view tail, size_t file_size) {
 
 ParquetFooter::ParquetFooter(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file)
     : metadata_(std::make_unique<FileMetaData>()) {
+  const auto turn = TakeAutoloadTurn(context, file.path);
   const auto handle = duckdb::FileSystem::GetFileSystem(context).OpenFile(file, kReadInPlace);
   file_size_ = handle->GetFileSize();
   tail_ = ReadBefore(*handle, file_size_, std::min(file_size_, kTailSize));

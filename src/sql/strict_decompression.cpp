@@ -110,17 +110,21 @@ void Replace(ClientContext& context, const FileCompressionType& type) {
 }
 
 // A database keeps DuckDB's own decoders until the setting is first used.
+template <typename ZstdFiles>
 void OnSet(ClientContext& context, duckdb::SetScope /*scope*/, duckdb::Value& /*value*/) {
   Replace<duckdb::GZipFileSystem>(context, FileCompressionType::GZIP);
-  Replace<duckdb::ZStdFileSystem>(context, FileCompressionType::ZSTD);
+  Replace<ZstdFiles>(context, FileCompressionType::ZSTD);
 }
 
 }  // namespace
 
 void RegisterStrictDecompression(duckdb::ExtensionLoader& loader) {
-  duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance())
-      .AddExtensionOption(kSetting, "Whether reading a gzip or zstd file fails if it is cut off or damaged",
-                          duckdb::LogicalTypeId::BOOLEAN, duckdb::Value::BOOLEAN(false), OnSet);
+  if constexpr (compat::kShowsBundledReaders) {
+    duckdb::DBConfig::GetConfig(loader.GetDatabaseInstance())
+        .AddExtensionOption(kSetting, "Whether reading a gzip or zstd file fails if it is cut off or damaged",
+                            duckdb::LogicalTypeId::BOOLEAN, duckdb::Value::BOOLEAN(false),
+                            OnSet<duckdb::ZStdFileSystem>);
+  }
 }
 
 }  // namespace lakeferry::sql

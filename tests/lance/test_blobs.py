@@ -12,6 +12,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 
+import lakeferry
 import lance
 from support.lance_checks import copy_to_lance, data_files, files_under
 from support.proxy import Proxy
@@ -201,6 +202,16 @@ def test_urls(con, target, tmp_path, web):
     with pytest.raises(duckdb.IOException, match=f"row 1 .*{web}/missing") as failure:
         copy_to_lance(con, f"SELECT '{web}/missing?signature=secret' AS b", target, "APPEND, BLOB_COLUMNS (b)")
     assert "secret" not in str(failure.value)
+
+
+@pytest.mark.needs_extension
+def test_the_first_urls_of_a_database_load_httpfs_from_many_threads(tmp_path, web):
+    (tmp_path / "a").write_bytes(b"content")
+    for attempt in range(25):
+        target = tmp_path / f"{attempt}.lance"
+        with lakeferry.connect() as con:
+            copy_to_lance(con, f"SELECT '{web}/a' AS b FROM range(4)", target, "BLOB_COLUMNS (b)")
+        assert_blobs(lance.dataset(target), [b"content"] * 4)
 
 
 @pytest.mark.parametrize("name", ["missing #1?.jpg", "files", "files/*"])

@@ -8,6 +8,7 @@
 #include "duckdb/common/hive_partitioning.hpp"
 #include "duckdb/main/config.hpp"
 
+#include "ducklake/autoload_turn.hpp"
 #include "ducklake/parquet_footer.hpp"
 #include "ducklake/paths.hpp"
 #include "ducklake/sql_text.hpp"
@@ -81,6 +82,7 @@ class Finder {
   }
 
   std::vector<SourceFile> FindRemote(const std::string& url) {
+    const auto turn = TakeAutoloadTurn(context_, url);
     if (duckdb::FileSystem::HasGlob(url)) {
       return FindByGlob(url);
     }

@@ -2,6 +2,7 @@
 
 #include "duckdb/common/file_system.hpp"
 
+#include "ducklake/autoload_turn.hpp"
 #include "sql/common/buckets.hpp"
 #include "sql/common/file_system_store.hpp"
 #include "store/local_store.hpp"
@@ -41,6 +42,7 @@ std::unique_ptr<store::ObjectReader> OpenFile(duckdb::ClientContext& context, co
   if (auto remote = FindBucket(context, path)) {
     return store::RemoteStore(std::move(remote->bucket), "").Open(remote->path);
   }
+  const auto turn = ducklake::TakeAutoloadTurn(context, path);
   return OpenFileHandle(duckdb::FileSystem::GetFileSystem(context), path);
 }
 

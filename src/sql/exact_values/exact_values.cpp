@@ -45,7 +45,7 @@ void RegisterExactValues(duckdb::ExtensionLoader& loader) {
            {.arguments = {"json", "like"},
             .description = "Converts JSON to a type, and fails at a key that it lacks or a value of another kind.",
             .example = R"(lakeferry_from_json('{"id": 12}', NULL::STRUCT(id BIGINT)))"});
-  if constexpr (compat::kShowsParsedJson) {
+  if constexpr (compat::kShowsBundledReaders) {
     RegisterReadJson(loader);
   }
 }
