@@ -70,7 +70,7 @@ def measure(case: str, source: Path, rows: int, target: Path) -> Result:
 def run(workspace: Workspace) -> Iterator[Result]:
     sources = {
         "A CSV file of 100 rows": (100, lambda: text_files(workspace, "csv", 100, 1)),
-        "72 Parquet files, 72M rows": (12 * 6_001_215, lambda: lineitem_files(workspace, 12) / "*.parquet"),
+        "102 Parquet files, 102M rows": (17 * 6_001_215, lambda: lineitem_files(workspace, 17) / "*.parquet"),
         "4 CSV files, 24M rows": (24_000_000, lambda: text_files(workspace, "csv", 6_000_000, 4)),
         "6 JSON files, 18M rows": (18_000_000, lambda: text_files(workspace, "json", 3_000_000, 6)),
     }
