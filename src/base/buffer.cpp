@@ -21,16 +21,15 @@ void* Reallocate(void* memory, size_t bytes) {
 }
 
 Region AllocateRegion(size_t bytes) {
-  if (bytes < kHugePageBytes / 2) {
+  if (bytes < kHugePageBytes) {
     return Region(static_cast<char*>(Reallocate(nullptr, bytes)));
   }
-  const size_t rounded = RoundUp(bytes, kHugePageBytes);
-  Region pages(static_cast<char*>(std::aligned_alloc(kHugePageBytes, rounded)));
-  if (!pages) {
+  void* memory = nullptr;
+  if (posix_memalign(&memory, kHugePageBytes, bytes) != 0) {
     throw std::bad_alloc();
   }
-  madvise(pages.get(), rounded, MADV_HUGEPAGE);
-  return pages;
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return Region(static_cast<char*>(memory));
 }
 
 }  // namespace lakeferry

@@ -5,7 +5,6 @@ namespace {
 
 constexpr size_t kBufferAlignment = 64;
 constexpr char kPadding[kBufferAlignment] = {};
-constexpr size_t kMaxLeftBytes = 32 * kMiB;
 
 enum PageMessage : uint32_t { kBufferOffsets = 1, kBufferSizes = 2, kLength = 3, kEncoding = 4, kFirstRow = 5 };
 
@@ -54,7 +53,7 @@ FileWriter::Extents FileWriter::WriteAligned(const std::vector<std::vector<std::
 // The kernel lets one thread at a time write to a file. So a second one leaves its page to the first and encodes on.
 void FileWriter::WritePage(const Page& page) {
   std::unique_lock lock(mutex_);
-  if (writing_threads_ > 0 && page.owner && left_bytes_ < kMaxLeftBytes) {
+  if (writing_threads_ > 0 && page.owner && left_bytes_ < layout_.MaxUnfinishedBytes() / 8) {
     left_bytes_ += left_pages_.emplace_back(page).Bytes();
     return;
   }

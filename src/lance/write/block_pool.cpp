@@ -49,10 +49,11 @@ void BlockPool::Expect(RowBlock& block, size_t rows) {
   };
   size_t total = 0;
   ForEachBuffer(block.columns, [&](const auto& buffer) { total += room_for(buffer); });
-  if (rows <= block.Rows() || total < kHugePageBytes / 2 || total < entry.AllocatedBytes() * 3 / 2) {
+  if (rows <= block.Rows() || total < kHugePageBytes * 3 / 4 || total < entry.AllocatedBytes() * 3 / 2) {
     return;
   }
-  Region region = AllocateRegion(total);
+  entry.region_bytes = std::max(total, kHugePageBytes);
+  Region region = AllocateRegion(entry.region_bytes);
   char* next = region.get();
   ForEachBuffer(block.columns, [&](auto& buffer) {
     const size_t room = room_for(buffer);
@@ -60,7 +61,6 @@ void BlockPool::Expect(RowBlock& block, size_t rows) {
     next += room;
   });
   entry.region = std::move(region);
-  entry.region_bytes = RoundUp(total, kHugePageBytes);
 }
 
 void BlockPool::Measure(RowBlock& block) {
@@ -68,6 +68,7 @@ void BlockPool::Measure(RowBlock& block) {
   const size_t bytes = entry.AllocatedBytes();
   const std::scoped_lock lock(mutex_);
   allocated_bytes_ += bytes - std::exchange(entry.measured_bytes, bytes);
+  latest_bytes_ = bytes;
 }
 
 size_t BlockPool::AllocatedBytes() const {
@@ -77,7 +78,7 @@ size_t BlockPool::AllocatedBytes() const {
 
 void BlockPool::Return(std::unique_ptr<Entry> entry) {
   const std::scoped_lock lock(mutex_);
-  if (entry->measured_bytes > max_kept_bytes_) {
+  if (entry->measured_bytes > max_kept_bytes_ || entry->measured_bytes < latest_bytes_ / 4) {
     allocated_bytes_ -= entry->measured_bytes;
   } else {
     idle_.push_back(std::move(entry));

@@ -10,7 +10,7 @@ namespace lakeferry::lance {
 // Reuses row blocks, whose memory is then already mapped and often still cached. Safe from any thread.
 class BlockPool {
  public:
-  // A block that has grown past `max_kept_bytes` is freed and not reused.
+  // A block that has grown past `max_kept_bytes` is freed and not reused, as is one much smaller than the latest.
   BlockPool(RowBlock model, size_t max_kept_bytes) : model_(std::move(model)), max_kept_bytes_(max_kept_bytes) {}
 
   // An empty block, which returns to the pool with its last owner. The pool outlives it.
@@ -40,6 +40,7 @@ class BlockPool {
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Entry>> idle_;
   size_t allocated_bytes_ = 0;
+  size_t latest_bytes_ = 0;
 };
 
 }  // namespace lakeferry::lance

@@ -8,6 +8,7 @@ constexpr size_t kMinBlockBytes = 256 * kKiB;
 constexpr size_t kMaxBlockRows = 128 * 1024;
 // A thread's first blocks are small, so that encoding starts early. Large ones then keep dictionaries in the cache.
 constexpr size_t kEarlyBlockBytes = 3 * kMiB / 2;
+constexpr size_t kLaterBlockBytes = 18 * kMiB;
 constexpr size_t kEarlyBytes = 32 * kMiB;
 // From this many rows on, they show how large their block will be.
 constexpr size_t kTypicalRows = 2048;
@@ -81,7 +82,7 @@ void DataWriter::Producer::RowsAdded() {
 // For rows like those in the block, which has `bytes` in all and `largest_bytes` in one column.
 size_t DataWriter::Producer::EnoughRows(size_t bytes, size_t largest_bytes) const {
   const size_t enough_bytes =
-      std::min(submitted_bytes_ < kEarlyBytes ? kEarlyBlockBytes : SIZE_MAX, writer_.block_bytes_ / 2);
+      std::min(submitted_bytes_ < kEarlyBytes ? kEarlyBlockBytes : kLaterBlockBytes, writer_.block_bytes_ / 2);
   return std::min({CeilDiv(block_rows_ * enough_bytes, bytes), CeilDiv(block_rows_ * kPageInputBytes, largest_bytes),
                    kMaxBlockRows});
 }
