@@ -37,9 +37,9 @@ endif()
 set(parquet_folders extension/parquet/include third_party/parquet third_party/thrift third_party/fastpforlib)
 list(TRANSFORM parquet_folders PREPEND -isystem${DUCKDB_SOURCE}/)
 set_source_files_properties(src/ducklake/register/footers.cpp src/ducklake/register/layout.cpp
-                            src/ducklake/parquet_footer.cpp src/sql/delta_export/footers.cpp
-                            src/sql/register_parquet/nan_scans.cpp src/sql/strict_decompression.cpp
-                            PROPERTIES COMPILE_OPTIONS "${parquet_folders}")
+                            src/ducklake/nanoseconds.cpp src/ducklake/parquet_footer.cpp
+                            src/sql/delta_export/footers.cpp src/sql/register_parquet/nan_scans.cpp
+                            src/sql/strict_decompression.cpp PROPERTIES COMPILE_OPTIONS "${parquet_folders}")
 
 option(LAKEFERRY_QUICK_ADAPTER "Compile the code that includes DuckDB unoptimised, with a precompiled header" OFF)
 if(LAKEFERRY_QUICK_ADAPTER)

@@ -27,6 +27,14 @@ def scannable(source: Any) -> tuple[object, dict[str, str]]:
         return _arrow_stream(source), {}
     if _is(source, "pyarrow", "RecordBatch"):
         return _arrow_stream(_pyarrow().Table.from_batches([source])), {}
+    if _is(source, "pyarrow", "RecordBatchReader") and any(map(_is_cut, source.schema.types)):
+        return _checked_as_read(source), {}
+    if _is(source, "pyarrow.dataset", "Dataset") and any(map(_is_cut, source.schema.types)):
+        return scannable(source.scanner())
+    if _is(source, "pyarrow.dataset", "Scanner") and any(map(_is_cut, source.projected_schema.types)):
+        return scannable(source.to_reader())
+    if _is(source, "polars", "LazyFrame"):
+        return _polars_stream(source.collect()), {}
     if _is(source, "polars", "DataFrame"):
         return _polars_stream(source), {}
     if _is(source, "pandas", "DataFrame") and _pyarrow() and (table := _as_arrow(source)) is not None:
@@ -47,22 +55,46 @@ def _has_dictionary(table: Any) -> bool:
     return any(map(_pyarrow().types.is_dictionary, table.schema.types))
 
 
-def _check_nanoseconds(table: Any) -> None:
-    """DuckDB cuts durations, and timestamps with a time zone, to microseconds."""
-    arrow = _pyarrow()
-    for at, kind in enumerate(table.schema.types):
-        if getattr(kind, "unit", None) == "ns" and (arrow.types.is_duration(kind) or getattr(kind, "tz", None)):
-            try:
-                table.column(at).cast(arrow.int64()).cast(arrow.duration("ns")).cast(arrow.duration("us"))
-            except arrow.ArrowInvalid:
-                raise Error(
-                    f"The column '{table.schema.names[at]}' has nanoseconds, which DuckDB keeps only in timestamps "
-                    "without a time zone. Round it to microseconds, or convert it to such timestamps or to integers"
-                ) from None
+def _is_cut(kind: Any) -> bool:
+    """DuckDB cuts durations, and timestamps with a time zone, to microseconds. They may be nested in `kind`."""
+    if kind.num_fields:
+        return any(_is_cut(kind.field(at).type) for at in range(kind.num_fields))
+    return getattr(kind, "unit", None) == "ns" and bool(_pyarrow().types.is_duration(kind) or getattr(kind, "tz", None))
+
+
+def _loses_nanoseconds(values: Any) -> bool:
+    arrow, kind = _pyarrow(), values.type
+    if not _is_cut(kind):
+        return False
+    if arrow.types.is_struct(kind):
+        return any(map(_loses_nanoseconds, values.flatten()))
+    if kind.num_fields:
+        lists = values.cast(arrow.list_(kind.field(0))) if arrow.types.is_map(kind) else values
+        return _loses_nanoseconds(importlib.import_module("pyarrow.compute").list_flatten(lists))
+    try:
+        values.cast(arrow.int64()).cast(arrow.duration("ns")).cast(arrow.duration("us"))
+    except arrow.ArrowInvalid:
+        return True
+    return False
+
+
+def _checked(rows: Any) -> Any:
+    """`rows` is an Arrow table or batch."""
+    for at, kind in enumerate(rows.schema.types):
+        if _is_cut(kind) and _loses_nanoseconds(rows.column(at)):
+            raise Error(
+                f"The column '{rows.schema.names[at]}' has nanoseconds, which DuckDB keeps only in timestamps "
+                "without a time zone. Round it to microseconds, or convert it to such timestamps or to integers"
+            )
+    return rows
+
+
+def _checked_as_read(reader: Any) -> object:
+    return reader.from_batches(reader.schema, map(_checked, reader))
 
 
 def _arrow_stream(table: Any) -> object:
-    _check_nanoseconds(table)
+    _checked(table)
     if len(table) > _BATCH_ROWS:
         table = table.to_reader(_BATCH_ROWS_WITH_DICTIONARY if _has_dictionary(table) else _BATCH_ROWS)
     return table.__arrow_c_stream__()
@@ -74,7 +106,7 @@ def _polars_stream(frame: Any) -> object:
     if polars.Object in map(type, kinds):
         name = frame.select(polars.col(polars.Object)).columns[0]
         raise Error(f"The column '{name}' holds Python objects. Convert it with map_elements, or drop it")
-    has_nanoseconds = any(getattr(kind, "time_unit", None) == "ns" for kind in kinds)
+    has_nanoseconds = any("time_unit='ns'" in repr(kind) for kind in kinds)
     if (len(frame) > _BATCH_ROWS or has_nanoseconds) and _pyarrow():
         with contextlib.suppress(_pyarrow().ArrowException):
             return _arrow_stream(frame.to_arrow(compat_level=polars.CompatLevel.newest()))

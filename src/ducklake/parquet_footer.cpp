@@ -7,7 +7,8 @@
 
 #include "base/error.hpp"
 #include "ducklake/autoload_turn.hpp"
-#include "parquet_types.h"
+#include "ducklake/duckdb_versions.hpp"
+#include "parquet_reader.hpp"
 #include "thrift/protocol/TCompactProtocol.h"
 #include "thrift/transport/TVirtualTransport.h"
 
@@ -136,6 +137,18 @@ void CheckSchema(const FileMetaData& metadata) {
       Fail(ErrorKind::kNotSupported, "its columns are nested more than {} levels deep", kMaxDepth);
     }
   }
+}
+
+std::unique_ptr<duckdb::ParquetReader> OpenReader(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file,
+                                                  const FileMetaData& metadata) {
+  CheckSchema(metadata);
+  auto files = duckdb::CachingFileSystem::Get(context);
+  auto parsed = compat::CacheFooter<duckdb::ParquetFileMetadataCache>(
+      duckdb::make_uniq<FileMetaData>(metadata), *files.OpenFile(context, file, duckdb::FileFlags::FILE_FLAGS_READ),
+      duckdb::GeoParquetFileMetadata::TryRead(metadata, context));
+  parsed->crypto_metadata = duckdb::make_uniq<duckdb_parquet::FileCryptoMetaData>();  // A scan expects one.
+  // Default options, because other clients will not share this session's settings.
+  return std::make_unique<duckdb::ParquetReader>(context, file, duckdb::ParquetOptions(), std::move(parsed));
 }
 
 }  // namespace lakeferry::ducklake

@@ -9,6 +9,7 @@
 
 namespace duckdb {
 class ClientContext;
+class ParquetReader;
 struct OpenFileInfo;
 }  // namespace duckdb
 
@@ -51,5 +52,9 @@ class ParquetFooter {
 
 // Fails for names that are not text, and for more nesting than a recursive reader can bear.
 void CheckSchema(const duckdb_parquet::FileMetaData& metadata);
+
+// DuckDB's reader, which takes `metadata` for the file's footer.
+std::unique_ptr<duckdb::ParquetReader> OpenReader(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file,
+                                                  const duckdb_parquet::FileMetaData& metadata);
 
 }  // namespace lakeferry::ducklake

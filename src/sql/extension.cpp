@@ -11,6 +11,7 @@
 #include "sql/lance_inspect.hpp"
 #include "sql/lance_parts.hpp"
 #include "sql/lance_remove_leftovers.hpp"
+#include "sql/parquet_nanoseconds.hpp"
 #include "sql/read_huggingface/read_huggingface.hpp"
 #include "sql/read_warc/read_warc.hpp"
 #include "sql/register_parquet/register_parquet.hpp"
@@ -35,6 +36,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(lakeferry, loader) {
     lakeferry::sql::RegisterParquetRegistration(loader);
     lakeferry::ducklake::EnableLakeDiscovery(loader.GetDatabaseInstance());
     lakeferry::sql::RegisterDeltaExport(loader);
+    lakeferry::sql::RegisterParquetNanoseconds(loader);
   }
 }
 }

@@ -13,6 +13,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pytest
 
 import lakeferry
@@ -100,17 +101,40 @@ def test_a_relation_is_written_within_its_transaction(con):
         assert connection.execute("COMMIT; SHOW TABLES").fetchall() == [("t",)]
 
 
-def test_python_objects_are_not_written_as_their_addresses():
+@pytest.mark.parametrize("frame", [pl.DataFrame, pl.LazyFrame])
+def test_python_objects_are_not_written_as_their_addresses(frame):
     with pytest.raises(lakeferry.Error, match="'thing' holds Python objects"):
-        lakeferry.write_lance(pl.DataFrame({"n": [1], "thing": [object()]}), "t.lance")
+        lakeferry.write_lance(frame({"n": [1], "thing": [object()]}), "t.lance")
 
 
-@pytest.mark.parametrize("make", [pa.table, pl.from_arrow, pa.Table.to_pandas], ids=["arrow", "polars", "pandas"])
-@pytest.mark.parametrize("kind", [pa.timestamp("ns", "UTC"), pa.duration("ns")], ids=["instant", "duration"])
-def test_nanoseconds_are_not_cut(make, kind):
-    with pytest.raises(lakeferry.Error, match="'t' has nanoseconds"):
-        lakeferry.write_lance(make(pa.table({"t": pa.array([None, 1001], kind)})), "t.lance")
-    assert lakeferry.write_lance(make(pa.table({"t": pa.array([None, 1000], kind)})), "t.lance") == 2
+FROM_ARROW = {
+    "table": pa.table,
+    "reader": pa.Table.to_reader,
+    "dataset": ds.dataset,
+    "scanner": lambda table: ds.dataset(table).scanner(),
+    "polars": pl.from_arrow,
+    "lazy polars": lambda table: pl.from_arrow(table).lazy(),
+    "pandas": lambda table: table.to_pandas(types_mapper=pd.ArrowDtype if table["t"].type.num_fields else None),
+}
+INSTANT = pa.timestamp("ns", "UTC")
+
+
+@pytest.mark.parametrize("source", FROM_ARROW)
+@pytest.mark.parametrize(
+    ("kind", "nest"),
+    [
+        (INSTANT, int),
+        (pa.duration("ns"), int),
+        (pa.list_(pa.struct({"at": INSTANT})), lambda n: [None, {"at": n}]),
+        (pa.map_(pa.string(), INSTANT), lambda n: [("at", n)]),
+    ],
+    ids=["instant", "duration", "list", "map"],
+)
+def test_nanoseconds_are_not_cut(source, kind, nest):
+    finer, whole = (FROM_ARROW[source](pa.table({"t": pa.array([None, nest(n)], kind)})) for n in (1001, 1000))
+    with pytest.raises(duckdb.Error, match="'t' has nanoseconds"):
+        lakeferry.write_lance(finer, "t.lance")
+    assert lakeferry.write_lance(whole, "t.lance") == 2
 
 
 def test_a_period_is_not_written_as_its_ordinal():

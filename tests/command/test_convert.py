@@ -7,6 +7,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import signal
 import subprocess
 import threading
@@ -62,6 +63,33 @@ def test_nested_integers_beside_floats_are_not_rounded(nest):
     assert ids("t.lance", "n") == [nest(0.5), None, nest(7), None]
     pq.write_table(pa.table({"n": [nest(2**53 + 1)]}), "c.parquet")
     assert "a float would round" in fails("convert", "*.parquet", "u.lance")
+
+
+INSTANT = pa.timestamp("ns", "UTC")
+
+
+@pytest.mark.parametrize("flags", [[], ["--part-size", "1"]], ids=["at once", "in parts"])
+@pytest.mark.parametrize("int96", [False, True], ids=["int64", "int96"])
+@pytest.mark.parametrize(
+    ("kind", "nest"),
+    [
+        (INSTANT, int),
+        (pa.list_(pa.struct({"n": pa.int64(), "at": INSTANT})), lambda n: [None, {"n": 1, "at": n}]),
+        (pa.map_(pa.string(), INSTANT), lambda n: [("at", n)]),
+    ],
+    ids=["plain", "list", "map"],
+)
+def test_nanoseconds_of_parquet_are_cut_only_when_asked(kind, nest, int96, flags):
+    for name, middle in {"whole": 7000, "finer": 7001}.items():
+        values = [nest(1000 * n) for n in range(5000)] + [None, nest(middle), nest(0), nest(10**18)]
+        table = pa.table({"id": range(len(values)), "t": pa.array(values, kind)})
+        pq.write_table(table, f"{name}.parquet", row_group_size=2600, use_deprecated_int96_timestamps=int96)
+    succeeds("convert", "whole.parquet", "whole.lance", *flags)
+    message = fails("convert", "whole.parquet", "finer.parquet", "finer.lance", *flags)
+    assert re.search("'t' of '.*finer.parquet' has nanoseconds", message)
+    way_out = shlex.split(re.search("add (--type .*) to cut", message)[1])
+    succeeds("convert", "finer.parquet", "finer.lance", *way_out, *flags)
+    assert lance.dataset("finer.lance").to_table() == lance.dataset("whole.lance").to_table()
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])

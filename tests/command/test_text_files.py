@@ -111,6 +111,7 @@ def test_another_character_set_needs_its_name(name, text):
         ("grouped.csv", "a,b\n" + '"1,000.5","1,000"\n' * 5000, "--thousands ,", {"a": 1000.5, "b": 1000}),
         ("index.csv", ",a,b\n0,x,y\n", "--header", {"column0": 0, "a": "x", "b": "y"}),
         ("nested.json", '{"a": [0.5, 9007199254740993]}', "--type a=VARCHAR[]", {"a": ["0.5", "9007199254740993"]}),
+        ("cents.csv", "a\n1234567890123456.78\n", "--type a=VARCHAR", {"a": "1234567890123456.78"}),
         ("hex.csv", "a\n0x1F\n", "--type a=VARCHAR", {"a": "0x1F"}),
         ("sex.csv", "a\nF\nF\n", "--type a=VARCHAR", {"a": "F"}),
         ("nanos.csv", "a\n1970-01-01T00:00:00.000000001Z\n", "--type a=TIMESTAMP_NS", {"a": pd.Timestamp(1)}),
@@ -122,6 +123,24 @@ def test_another_character_set_needs_its_name(name, text):
 def test_what_duckdb_would_misread_needs_a_flag(name, content, flags, last_row):
     assert flags.split()[0] in refusal(name, content)
     assert converted(name, content, *shlex.split(flags))[-1] == last_row
+
+
+@pytest.mark.parametrize("delimiter", ",\t|")
+def test_a_backslash_is_dropped_only_as_an_escape(delimiter):
+    text = "\n".join(["a,b", r'\N,"in \"C:\\new\" now"', r"x,\N", ""]).replace(",", delimiter)
+    assert converted("a.csv", text) == [{"a": r"\N", "b": r'in "C:\new" now'}, {"a": "x", "b": r"\N"}]
+    Path("b.csv").write_text(text + rf'y{delimiter}"a\nb"')
+    assert r"-o 'escape=\'" in fails("convert", "b.csv", "u.lance")
+    succeeds("convert", "b.csv", "u.lance", "-o", "escape=\\")
+    assert rows_of("u.lance")[-1] == {"a": "y", "b": "anb"}
+
+
+def test_an_export_of_mysql_needs_its_flags():
+    Path("a.csv").write_text("\n".join(["a,b", r'\N,"say \"yes\", then go"', r"1,\N"]))
+    flags = r"-o 'escape=\' -o strict_mode=false"
+    assert flags in fails("convert", "a.csv", "t.lance", "--null", r"\N")
+    succeeds("convert", "a.csv", "t.lance", "--null", r"\N", *shlex.split(flags))
+    assert rows_of("t.lance") == [{"a": None, "b": 'say "yes", then go'}, {"a": 1, "b": None}]
 
 
 def test_a_workbook_or_archive_under_another_name_is_named():

@@ -10,6 +10,7 @@ import duckdb
 from lakeferry._convert.cluster import Cluster
 from lakeferry._convert.files import File
 from lakeferry._convert.job import Job, mention_unfinished
+from lakeferry._convert.nanoseconds import refuse_cut_nanoseconds
 from lakeferry._convert.parts import Part, PartWriter, Tally, split
 from lakeferry._convert.scan import Reading, Scan, with_fraction
 from lakeferry._convert.source import plan_scans, query_of
@@ -57,6 +58,7 @@ class Attempt:
             return Conversion(self.job.commit(self.con, len(parts)), len(self.files), len(parts), len(saved))
 
     def _write_at_once(self, scans: Sequence[Scan]) -> int:
+        refuse_cut_nanoseconds(self.con, scans, self.reading.types)
         rows, on_progress = query_of(scans, self.reading), self.on_progress
         if self.query:
             rows = f"WITH source AS NOT MATERIALIZED ({rows}) FROM {subquery(self.query)}"
@@ -67,7 +69,7 @@ class Attempt:
 
     def _write_parts(self, scans: Sequence[Scan], parts: Sequence[Part], saved: Mapping[int, int]) -> None:
         columns = columns_of(self.con, query_of(scans, self.reading))
-        writer = PartWriter(self.job.target, self.job.name, columns, self.options)
+        writer = PartWriter(self.job.target, self.job.name, columns, self.reading.types, self.options)
         tally = Tally(parts, saved, self.on_progress)
         missing = [part for part in parts if part.number not in saved]
         if self.cluster:

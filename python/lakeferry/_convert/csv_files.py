@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import duckdb
 
-from lakeferry._convert.csv_layout import Layout, find_layouts
+from lakeferry._convert.csv_layout import Layout, check_backslashes, find_layouts
 from lakeferry._convert.doubts import NANOSECONDS, first_values, raise_doubts, raise_doubts_on_layout
 from lakeferry._convert.files import File
 from lakeferry._convert.scan import Reading, Scan, cast, exact_cast, unless
@@ -57,6 +57,9 @@ def _check_headers_agree(groups: Sequence[tuple[Layout, tuple[File, ...]]], read
 def _checked_scan(
     con: duckdb.DuckDBPyConnection, layout: Layout, files: tuple[File, ...], types: dict[str, str], reading: Reading
 ) -> Scan:
+    if layout.dialect["escape"] == "\\" and "escape" not in reading.options:
+        for file in files:
+            check_backslashes(con, file, layout)
     if not reading.options.get("all_varchar"):
         text = layout.text_scan(files)
         values = first_values(con, layout.start_scan(files))

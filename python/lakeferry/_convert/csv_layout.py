@@ -175,9 +175,26 @@ def _check_for_unnamed_index(con: duckdb.DuckDBPyConnection, file: File, layout:
 def _first_lines(
     con: duckdb.DuckDBPyConnection, file: File, options: Mapping[str, Any], count: int, condition: str = "true"
 ) -> list[str]:
-    lines = {"auto_detect": False, "columns": {"line": "VARCHAR"}, "delim": "\x01", "quote": "", "strict_mode": False}
-    reader = call("read_csv", file.pattern, **lines, header=False, encoding=options.get("encoding"))
+    lines = {"auto_detect": False, "columns": {"line": "VARCHAR"}, "delim": "\x01", "quote": "", "escape": ""}
+    given = {name: options.get(name) for name in ("encoding", "compression", "max_line_size")}
+    reader = call("read_csv", file.pattern, **lines, header=False, strict_mode=False, **given)
     return [line or "" for (line,) in execute(con, f"SELECT line FROM {reader} WHERE {condition} LIMIT {count}")]
+
+
+def check_backslashes(con: duckdb.DuckDBPyConnection, file: File, layout: Layout) -> None:
+    r"""Where a backslash escapes quotes, DuckDB also drops it from \n or C:\new. MySQL's NULL is never in quotes."""
+    if "\\" in str(layout.dialect.get("nullstr", "")):
+        raise Error(
+            f"'{file}' escapes quotes with a backslash, which DuckDB then allows in --null only if it is less strict. "
+            r"Add -o 'escape=\' -o strict_mode=false"
+        )
+    quote, delimiter = (re.escape(layout.dialect[name]) for name in ("quote", "delim"))
+    known = literal(rf"\\(\\|{quote}|N{delimiter}|N?$)")
+    for line in _first_lines(con, file, layout.dialect, 1, rf"contains(regexp_replace(line, {known}, '', 'g'), '\')"):
+        raise Error(
+            f"'{file}' escapes quotes with a backslash, but has one before another character too: {line[:80]}\n"
+            r"Save it with doubled quotes, or add -o 'escape=\' to read \n between quotes as n"
+        )
 
 
 def _lacks_names(found: Mapping[str, Any]) -> bool:

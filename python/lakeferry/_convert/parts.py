@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import duckdb
 
 from lakeferry._convert.files import File
+from lakeferry._convert.nanoseconds import refuse_cut_nanoseconds
 from lakeferry._convert.scan import Scan, cast, union, with_fraction
 from lakeferry._options import copy_statement
 from lakeferry._running import OnProgress, Progress, columns_of, execute, execute_copy
@@ -30,10 +31,12 @@ class PartWriter:
     target: str
     job: str
     columns: Mapping[str, str]
+    given_types: Mapping[str, str]
     options: Mapping[str, object]
 
     def write(self, con: duckdb.DuckDBPyConnection, part: Part, on_progress: OnProgress | None = None) -> int:
         """Write the part with the columns of the whole, and return its number of rows."""
+        refuse_cut_nanoseconds(con, part.scans, self.given_types)
         rows = union(part.scans)
         present = {name.lower() for name in columns_of(con, rows)}
         columns = ", ".join(

@@ -29,16 +29,8 @@ void CollectLeaves(const ParquetColumnSchema& column, std::vector<const ParquetC
 }  // namespace
 
 Layout::Layout(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file,
-               const duckdb_parquet::FileMetaData& metadata) {
-  CheckSchema(metadata);
-  auto files = duckdb::CachingFileSystem::Get(context);
-  auto parsed = compat::CacheFooter<duckdb::ParquetFileMetadataCache>(
-      duckdb::make_uniq<duckdb_parquet::FileMetaData>(metadata),
-      *files.OpenFile(context, file, duckdb::FileFlags::FILE_FLAGS_READ),
-      duckdb::GeoParquetFileMetadata::TryRead(metadata, context));
-  // Default options, because other clients will not share this session's settings.
-  duckdb::ParquetReader reader(context, file, duckdb::ParquetOptions(), std::move(parsed));
-  root_ = std::move(reader.root_schema);
+               const duckdb_parquet::FileMetaData& metadata)
+    : root_(std::move(OpenReader(context, file, metadata)->root_schema)) {
   fields_ = Describe(*root_).children;
 }
 

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <string_view>
 
 #include "duckdb/common/exception/conversion_exception.hpp"
@@ -143,11 +144,30 @@ bool IsRoundedInteger(std::string_view text, double value) {
   return text.find(fmt::format("{:.0f}", value)) == std::string_view::npos;
 }
 
+// So is a fraction with more digits than tell doubles apart, unless it has an exponent or is a double printed in full.
+bool IsRoundedFraction(std::string_view text, double value) {
+  constexpr size_t kDigits = std::numeric_limits<double>::max_digits10;
+  const size_t point = text.find('.');
+  const auto is_significant = [](char character) { return character > '0'; };
+  const auto first = static_cast<size_t>(std::ranges::find_if(text, is_significant) - text.begin());
+  if (point == std::string_view::npos || text.size() - first - (first < point ? 1 : 0) <= kDigits) {
+    return false;
+  }
+  const size_t end = text.find_last_not_of("0. ") + 1;
+  const std::string_view digits = text.substr(first, end - first);
+  if (digits.size() - std::ranges::count(digits, '.') <= kDigits ||
+      text.find_first_of("eE") != std::string_view::npos) {
+    return false;
+  }
+  return fmt::format("{:.{}f}", value, std::max(end - 1, point) - point).find(digits) == std::string::npos;
+}
+
 bool Parse(const string_t& text, double& value) {
   if (MayBePlain(View(text)) && ParsePlain(View(text), value)) {
     return true;
   }
-  return duckdb::TryCast::Operation(text, value, kStrict) && !IsRoundedInteger(View(text), value);
+  return duckdb::TryCast::Operation(text, value, kStrict) && !IsRoundedInteger(View(text), value) &&
+         !IsRoundedFraction(View(text), value);
 }
 
 bool Parse(const string_t& text, duckdb::date_t& value) {
