@@ -3,7 +3,6 @@ set(extension extension)
 # DuckDB 2.0's Python module hides its Parquet reader, and only the functions that 2.0 goes without need it.
 if(LAKEFERRY_DUCKDB_VERSION VERSION_GREATER_EQUAL 2)
   list(FILTER adapter_sources EXCLUDE REGEX "/src/(ducklake/|sql/(delta_export/|register_parquet/|parquet_nanoseconds))")
-  list(APPEND adapter_sources src/ducklake/autoload_turn.cpp)
 endif()
 add_library(extension MODULE ${adapter_sources})
 set_target_properties(extension PROPERTIES OUTPUT_NAME lakeferry PREFIX "" SUFFIX ".so")
