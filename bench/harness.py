@@ -1,5 +1,6 @@
 """What every suite shares: how contenders are timed, and the shape of a result."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Mapping
@@ -36,13 +37,14 @@ def race(
 ) -> dict[str, float]:
     """Time the contenders in turn, so that drift of the machine hits all alike, and keep the best time of each.
 
+    Each runs twice in a row: a virtual machine gives idle memory back to its host, and whoever needs it next pays.
     `reset` runs untimed before every run.
     """
     best = dict.fromkeys(contenders, math.inf)
-    for _ in range(rounds):
-        for name, run in contenders.items():
+    for done in range(0, rounds, 2):
+        for name, _ in itertools.product(contenders, range(min(2, rounds - done))):
             reset()
             start = time.perf_counter()
-            run()
+            contenders[name]()
             best[name] = min(best[name], time.perf_counter() - start)
     return best

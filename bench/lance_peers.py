@@ -126,7 +126,7 @@ class Contest:
         prepare(self.ours)
         prepare(self.official)
 
-    def run(self, case: str, source: Source, on_disk: bool = False, rounds: int = 3) -> Result:
+    def run(self, case: str, source: Source, on_disk: bool = False, rounds: int = 4) -> Result:
         folder = self.workspace.disk if on_disk else self.workspace.memory
         ours, theirs, scratch = folder / "ours", folder / "theirs", folder / "scratch"
 

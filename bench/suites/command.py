@@ -59,7 +59,7 @@ def measure(case: str, source: Path, rows: int, target: Path) -> Result:
                 "COPY": lambda: con.execute(f"COPY (FROM '{source}') TO '{target}' (FORMAT LANCE)"),
                 "ours": lambda: subprocess.run([PROGRAM, "convert", source, target], check=True, capture_output=True),
             },
-            rounds=2 if rows > 100 else 5,
+            rounds=4,
             reset=lambda: shutil.rmtree(target, ignore_errors=True),
         )
     assert lance.dataset(target).count_rows() == rows
@@ -71,8 +71,8 @@ def run(workspace: Workspace) -> Iterator[Result]:
     sources = {
         "A CSV file of 100 rows": (100, lambda: text_files(workspace, "csv", 100, 1)),
         "102 Parquet files, 102M rows": (17 * 6_001_215, lambda: lineitem_files(workspace, 17) / "*.parquet"),
-        "4 CSV files, 24M rows": (24_000_000, lambda: text_files(workspace, "csv", 6_000_000, 4)),
-        "6 JSON files, 18M rows": (18_000_000, lambda: text_files(workspace, "json", 3_000_000, 6)),
+        "6 CSV files, 36M rows": (36_000_000, lambda: text_files(workspace, "csv", 6_000_000, 6)),
+        "9 JSON files, 27M rows": (27_000_000, lambda: text_files(workspace, "json", 3_000_000, 9)),
     }
     for case, (rows, source) in sources.items():
         if workspace.wants(case):

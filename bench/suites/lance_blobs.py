@@ -59,7 +59,7 @@ def run(workspace: Workspace) -> Iterator[Result]:
             "ours": partial(con.execute, copy),
             "floor": partial(subprocess.run, ["cp", "-r", files, target], check=True),
         }
-        times = race(contenders | peers, rounds=2, reset=partial(shutil.rmtree, target, ignore_errors=True))
+        times = race(contenders | peers, rounds=4, reset=partial(shutil.rmtree, target, ignore_errors=True))
         return Result(case, ours=times.pop("ours"), floor=times.pop("floor"), peers=times)
 
     for case in filter(workspace.wants, FILES):

@@ -33,11 +33,11 @@ def run(workspace: Workspace) -> Iterator[Result]:
         if cases:
             contest.execute(partial(inputs.load_table, name=name, folder=workspace.inputs))
             source = Source.split(contest.ours, "FROM input", "rowid", BATCH_ROWS.get(name, 122_880))
-            yield from (contest.run(case, source, on_disk=case.endswith("disk"), rounds=2) for case in cases)
+            yield from (contest.run(case, source, on_disk=case.endswith("disk")) for case in cases)
 
     query = f"FROM '{inputs.parquet_file('lineitem', workspace.inputs)}'"
     if workspace.wants(case := "TPC-H lineitem from Parquet, to memory"):
-        yield contest.run(case, Source.split(contest.ours, query, "file_row_number"), rounds=2)
+        yield contest.run(case, Source.split(contest.ours, query, "file_row_number"))
 
     contest.execute(lambda con: con.execute(f"CREATE OR REPLACE TABLE input AS {query} LIMIT 1000"))
     for case in filter(workspace.wants, ("1,000 rows of lineitem, to memory", "1,000 rows of lineitem, to disk")):

@@ -54,7 +54,7 @@ def tpcds(contest: Contest, workspace: Workspace) -> Iterator[Result]:
 
 def table_case(contest: Contest, case: str, query: str) -> Result:
     contest.execute(lambda con: con.execute(f"CREATE OR REPLACE TABLE input AS {query}"))
-    return contest.run(case, Source.split(contest.ours, "FROM input", "rowid"), rounds=2)
+    return contest.run(case, Source.split(contest.ours, "FROM input", "rowid"))
 
 
 def appends(contest: Contest, case: str, fragments: int, count: int) -> Result:
@@ -123,7 +123,7 @@ def run(workspace: Workspace) -> Iterator[Result]:
         contest.execute(partial(inputs.load_table, name="events", folder=workspace.inputs))
     for case in cases:
         contest.ours.execute("RESET threads" if case in QUERIES else "SET threads = 1")
-        yield contest.run(case, Source(QUERIES.get(case, "FROM input")), rounds=2)
+        yield contest.run(case, Source(QUERIES.get(case, "FROM input")))
     contest.ours.execute("RESET threads")
 
     for case, fragments, count in (("1,000 tiny appends", 1, 1000), ("20 appends to 10,000 fragments", 10_000, 20)):
