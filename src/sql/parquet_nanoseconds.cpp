@@ -4,6 +4,7 @@
 #include "ducklake/nanoseconds.hpp"
 #include "sql/common/query_runtime.hpp"
 #include "sql/common/row_function.hpp"
+#include "store/url.hpp"
 
 namespace lakeferry::sql {
 namespace {
@@ -19,7 +20,7 @@ RowSource Bind(const duckdb::TableFunctionBindInput& input) {
       try {
         columns[at] = ducklake::ColumnsLosingNanoseconds(context, runtime, path);
       } catch (const Error& error) {
-        Fail(error.Kind(), "Cannot read '{}': {}", path, error.what());
+        Fail(error.Kind(), "Cannot read '{}': {}", store::UrlForMessage(path), error.what());
       }
     });
     std::vector<Row> rows;

@@ -14,6 +14,7 @@ import threading
 import time
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -157,6 +158,14 @@ def test_a_url_is_a_source(site, name, content):
 def test_an_array_that_was_cut_off_is_refused_at_a_url(site):
     write("a.json", '[{"id": 1},')
     assert "a.json' is cut off" in fails("convert", f"{site}/a.json?signature=x", "t.lance")
+
+
+def test_the_search_for_nanoseconds_shows_no_signature(con, site):
+    pq.write_table(pa.table({"t": pa.array([1], INSTANT)}), "a.parquet")
+    assert f"'{site}/a.parquet' has nanoseconds" in fails("convert", f"{site}/a.parquet?signature=x", "t.lance")
+    write("b.parquet", "some other format")
+    with pytest.raises(duckdb.Error, match=f"Cannot read '{site}/b.parquet': it is in another format"):
+        con.execute("FROM lakeferry_parquet_nanoseconds([?])", [f"{site}/b.parquet?signature=x"]).fetchall()
 
 
 def test_a_bucket_is_source_and_target(s3):
