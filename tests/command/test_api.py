@@ -132,7 +132,9 @@ INSTANT = pa.timestamp("ns", "UTC")
 )
 def test_nanoseconds_are_not_cut(source, kind, nest):
     finer, whole = (FROM_ARROW[source](pa.table({"t": pa.array([None, nest(n)], kind)})) for n in (1001, 1000))
-    with pytest.raises(duckdb.Error, match="'t' has nanoseconds"):
+    # The refusal of a stream arises within DuckDB, which passes on only its text.
+    is_stream = source in ("reader", "dataset", "scanner")
+    with pytest.raises(duckdb.InvalidInputException if is_stream else lakeferry.Error, match="'t' has nanoseconds"):
         lakeferry.write_lance(finer, "t.lance")
     assert lakeferry.write_lance(whole, "t.lance") == 2
 
